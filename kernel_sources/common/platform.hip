@@ -1,0 +1,86 @@
+// What differs between vendors. No other device code tests a vendor's macro.
+#pragma once
+
+#if defined(KILN_EMULATOR)
+#include "common/emulator.hip"
+#endif
+
+#define KILN_DEVICE __device__ inline __attribute__((always_inline))
+
+// Defines the entry point `name` for a struct with `Arguments`, `threads` and `run`.
+#define KILN_KERNEL(name, ...)                                         \
+  using name##_kernel = __VA_ARGS__;                                   \
+  extern "C" __global__ void __launch_bounds__(name##_kernel::threads) \
+      name(const name##_kernel::Arguments arguments) {                 \
+    name##_kernel::run(arguments);                                     \
+  }
+
+namespace kiln {
+
+using i32 = int;
+using i64 = long long;
+using u64 = unsigned long long;
+
+constexpr int wave_size = KILN_WAVE_SIZE;
+
+/// The value held by the lane whose number differs by `mask`. Every lane of the wave must call it.
+template <class T>
+KILN_DEVICE T shuffle_xor(T value, int mask) {
+#if defined(__CUDACC_RTC__)
+  return __shfl_xor_sync(~0U, value, mask);
+#else
+  return __shfl_xor(value, mask);
+#endif
+}
+
+/// Orders shared-memory accesses among the lanes of a wave, which need not run in lockstep.
+KILN_DEVICE void sync_wave() {
+#if defined(__CUDACC_RTC__) || defined(KILN_EMULATOR)
+  __syncwarp();
+#else
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+#endif
+}
+
+/// Reads a flag that another block publishes, and makes what that block wrote before it visible.
+KILN_DEVICE int load_acquire(const int* flag) {
+#if defined(KILN_EMULATOR)
+  kiln_emulator_host->poll();
+  return *flag;
+#elif defined(__CUDACC_RTC__)
+  int value;
+  asm volatile("ld.acquire.gpu.s32 %0, [%1];" : "=r"(value) : "l"(flag) : "memory");
+  return value;
+#else
+  return __hip_atomic_load(flag, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT);
+#endif
+}
+
+KILN_DEVICE void store_release(int* flag, int value) {
+#if defined(KILN_EMULATOR)
+  *flag = value;
+  kiln_emulator_host->publish();
+#elif defined(__CUDACC_RTC__)
+  asm volatile("st.release.gpu.s32 [%0], %1;" : : "l"(flag), "r"(value) : "memory");
+#else
+  __hip_atomic_store(flag, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
+#endif
+}
+
+/// The shared memory whose size the launch gave, aligned to 16 bytes.
+template <class T>
+KILN_DEVICE T* dynamic_shared() {
+#if defined(KILN_EMULATOR)
+  return static_cast<T*>(kiln_emulator_host->dynamic_shared);
+#else
+  extern __shared__ __attribute__((aligned(16))) unsigned char dynamic_shared_bytes[];
+  return reinterpret_cast<T*>(dynamic_shared_bytes);
+#endif
+}
+
+KILN_DEVICE i64 grid_thread() { return i64{blockIdx.x} * blockDim.x + threadIdx.x; }
+KILN_DEVICE i64 grid_threads() { return i64{gridDim.x} * blockDim.x; }
+
+}  // namespace kiln

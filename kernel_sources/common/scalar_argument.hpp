@@ -1,0 +1,12 @@
+// The library includes this file too.
+#pragma once
+
+namespace kiln {
+
+/// An alpha or beta: in device memory if `pointer` is set, else the leading bytes of `bytes`.
+struct ScalarArgument {
+  const void* pointer;
+  alignas(8) unsigned char bytes[16];
+};
+
+}  // namespace kiln
