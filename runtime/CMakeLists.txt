@@ -1,0 +1,48 @@
+set(kernel_folder ${PROJECT_SOURCE_DIR}/kernel_sources)
+set(embed_script ${PROJECT_SOURCE_DIR}/cmake/embed_files.cmake)
+file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${kernel_folder}/*)
+add_custom_command(OUTPUT embedded_files.cpp
+  COMMAND ${CMAKE_COMMAND} -DROOT=${kernel_folder} -DOUTPUT=embedded_files.cpp -P ${embed_script}
+  DEPENDS ${kernel_files} ${embed_script})
+
+kiln_sources(sources api compiler device engine ops support)
+add_library(kiln SHARED ${sources} embedded_files.cpp)
+add_library(kiln::kiln ALIAS kiln)
+kiln_precompile(kiln)
+target_include_directories(kiln PUBLIC include)
+target_link_libraries(kiln PRIVATE kiln_cache fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+# Devices and loaded kernels live as long as the process, so the library must not be unloaded.
+target_link_options(kiln PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                    LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
+set_target_properties(kiln PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_compile_definitions(kiln PRIVATE
+  KILN_HOST_COMPILER="${CMAKE_CXX_COMPILER}"
+  KILN_HIP_LIBRARY_FOLDER="${HIP_LIBRARY_DIR}"
+  KILN_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}")
+
+function(kiln_backend name)
+  add_library(kiln_${name} MODULE ${ARGN})
+  target_link_libraries(kiln_${name} PRIVATE kiln fmt::fmt)
+  target_link_options(kiln_${name} PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
+  set_target_properties(kiln_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/kiln)
+  message(STATUS "kiln: building the ${name} back end")
+endfunction()
+
+kiln_sources(emulator_sources device/emulator)
+kiln_backend(emulator ${emulator_sources})
+target_link_libraries(kiln_emulator PRIVATE Boost::context)
+
+if(HIP_FOUND)
+  kiln_backend(hip device/gpu/gpu_device.cpp device/gpu/hip.cpp)
+  target_compile_definitions(kiln_hip PRIVATE __HIP_PLATFORM_AMD__)
+  target_include_directories(kiln_hip SYSTEM PRIVATE ${HIP_INCLUDE_DIR})
+  target_link_libraries(kiln_hip PRIVATE ${HIP_LIBRARY})
+endif()
+
+if(CUDAToolkit_FOUND)
+  kiln_backend(cuda device/gpu/gpu_device.cpp device/gpu/cuda.cpp)
+  target_compile_definitions(kiln_cuda PRIVATE KILN_CUDA)
+  target_link_libraries(kiln_cuda PRIVATE CUDA::cuda_driver)
+  # Without a driver this links the toolkit's stub, which must not be found at run time.
+  set_target_properties(kiln_cuda PROPERTIES SKIP_BUILD_RPATH ON)
+endif()

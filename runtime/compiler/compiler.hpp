@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cache/records.hpp"
+#include "runtime/compiler/source.hpp"
+#include "runtime/device/architecture.hpp"
+
+namespace kiln {
+
+/// Hashes the source with its includes, the options and the target.
+std::string code_key(const KernelSource& source, const Architecture& architecture);
+
+/// hipRTC, NVRTC or the host's compiler, for one target. It is loaded only to compile.
+class Compiler {
+ public:
+  Compiler(Architecture architecture, const std::filesystem::path& file);
+
+  static std::optional<Compiler> find(const Architecture& architecture);
+  /// Having none is an error that says what to install.
+  static Compiler require(const Architecture& architecture);
+
+  const Architecture& architecture() const { return architecture_; }
+  const std::filesystem::path& file() const { return file_; }
+  /// The resolved file's name and size. hipRTC's version number is the same for different releases.
+  const std::string& identity() const { return identity_; }
+
+  cache::Code compile(const KernelSource& source) const;
+
+ private:
+  Architecture architecture_;
+  std::filesystem::path file_;
+  std::string identity_;
+};
+
+}  // namespace kiln

@@ -1,0 +1,62 @@
+#include "runtime/compiler/toolchain.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/files.hpp"
+#include "runtime/support/process.hpp"
+
+namespace kiln {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Seconds time_limit{300};
+
+std::optional<fs::path> locate() {
+  for (const char* file : {KILN_HOST_COMPILER, "/usr/bin/c++"})
+    if (fs::exists(file)) return file;
+  return std::nullopt;
+}
+
+std::vector<std::string> options(const Architecture& /*architecture*/) {
+  return {
+      "-DKILN_EMULATOR",
+      "-O1",
+      "-shared",
+      "-fPIC",
+      "-pipe",
+      "-fvisibility=hidden",
+      "-fno-strict-aliasing",
+#ifdef KILN_SANITIZE
+      "-g",
+      "-fsanitize=address,undefined",
+      "-fno-sanitize-recover=all",
+#else
+      // A GPU faults on a misaligned access, and an overrun of a __shared__ array meets no guard page.
+      "-fsanitize=alignment,bounds",
+      "-fsanitize-undefined-trap-on-error",
+      "-nodefaultlibs",
+      "-fno-exceptions",
+#endif
+  };
+}
+
+Binary compile(const fs::path& compiler, const KernelSource& source, std::vector<std::string> options) {
+  const TemporaryFolder folder;
+  for (const SourceFile& header : source.headers) write_file(folder.path() / header.name, header.text);
+  const fs::path input = folder.path() / "kernel.hip";
+  const fs::path output = folder.path() / "kernel.so";
+  write_file(input, fmt::format("{}\nKILN_EMULATOR_ENTRY({})\n", source.text, source.entry));
+
+  options.insert(options.begin(), compiler);
+  options.insert(options.end(), {"-I", folder.path(), "-o", output, "-x", "c++", input});
+  const Ending ending = Process(options, Process::Group::shared).finish(after(time_limit));
+  if (!ending.succeeded || !fs::exists(output))
+    fail(kiln_status_compile_error, "cannot compile {}: {} {}\n{}", source.entry, compiler.string(),
+         ending.description, ending.output);
+  return {read_file(output), {}};
+}
+
+}  // namespace
+
+const Toolchain host_toolchain{"g++", locate, options, compile};
+
+}  // namespace kiln

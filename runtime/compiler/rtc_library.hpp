@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "runtime/compiler/source.hpp"
+
+namespace kiln {
+
+/// hipRTC or NVRTC, loaded for good. Their calls differ only in name, and need no vendor's header.
+class RtcLibrary {
+ public:
+  struct Output {
+    std::string bytes;
+    std::string log;
+  };
+
+  /// `prefix` starts every call's name, and `code_getter` names the one that returns machine code.
+  RtcLibrary(const std::filesystem::path& file, std::string prefix, std::string code_getter);
+
+  /// As major * 100 + minor.
+  int version() const;
+  Output compile(const KernelSource& source, const std::vector<std::string>& options) const;
+
+ private:
+  template <class... Arguments>
+  int call(const std::string& name, Arguments... arguments) const;
+  std::string fetch(void* program, const std::string& getter) const;
+
+  void* library_;
+  std::string prefix_;
+  std::string code_getter_;
+};
+
+}  // namespace kiln

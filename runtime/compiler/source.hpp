@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kiln {
+
+struct SourceFile {
+  std::string name;
+  std::string text;
+};
+
+/// All that a compiler needs for one kernel.
+struct KernelSource {
+  /// It spells out the kernel's parameters, so that a profiler shows them.
+  std::string entry;
+  std::string text;
+  std::vector<SourceFile> headers;
+};
+
+struct EmbeddedFile {
+  std::string_view name;
+  std::string_view text;
+};
+
+/// The files of kernel_sources/, built into the library.
+std::span<const EmbeddedFile> embedded_files();
+
+/// Adds the embedded files that the text includes, directly or not.
+KernelSource with_embedded_headers(std::string entry, std::string text);
+
+/// The kernel whose body is `type`, a struct of the embedded file `header`.
+KernelSource instantiate(std::string_view header, std::string entry, std::string_view type);
+
+}  // namespace kiln

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cache/records.hpp"
+#include "runtime/compiler/source.hpp"
+#include "runtime/device/architecture.hpp"
+
+namespace kiln {
+
+struct Binary {
+  std::string bytes;
+  cache::Resources resources;
+};
+
+/// What differs between the compilers.
+struct Toolchain {
+  /// Completes "install ...".
+  const char* description;
+  std::optional<std::filesystem::path> (*locate)();
+  std::vector<std::string> (*options)(const Architecture& architecture);
+  Binary (*compile)(const std::filesystem::path& compiler, const KernelSource& source,
+                    std::vector<std::string> options);
+};
+
+extern const Toolchain hiprtc_toolchain;
+extern const Toolchain nvrtc_toolchain;
+extern const Toolchain host_toolchain;
+
+}  // namespace kiln

@@ -1,0 +1,40 @@
+#include "runtime/device/architecture.hpp"
+
+#include <algorithm>
+
+#include "runtime/support/error.hpp"
+#include "runtime/support/text.hpp"
+
+namespace kiln {
+namespace {
+
+struct Family {
+  Vendor vendor;
+  int wave_size;
+  std::string_view names;
+};
+
+constexpr Family families[] = {
+    {Vendor::amd, 64, "gfx900 gfx906 gfx908 gfx90a gfx942 gfx950"},
+    {Vendor::amd, 32,
+     "gfx1010 gfx1030 gfx1031 gfx1032 gfx1100 gfx1101 gfx1102 gfx1150 gfx1151 gfx1200 gfx1201"},
+    {Vendor::nvidia, 32, "sm_70 sm_75 sm_80 sm_86 sm_87 sm_89 sm_90 sm_100 sm_103 sm_120 sm_121"},
+    {Vendor::emulator, 32, "emu32"},
+    {Vendor::emulator, 64, "emu64"},
+};
+
+}  // namespace
+
+std::string_view without_features(std::string_view target) { return target.substr(0, target.find(':')); }
+
+Architecture architecture_named(std::string_view name) {
+  std::string known;
+  for (const Family& family : families) {
+    if (std::ranges::count(split(family.names, ' '), without_features(name)) > 0)
+      return {std::string(without_features(name)), family.vendor, family.wave_size};
+    known += fmt::format(" {}", family.names);
+  }
+  fail(kiln_status_invalid_value, "unknown target '{}'; the known ones are{}", name, known);
+}
+
+}  // namespace kiln

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace kiln {
+
+enum class Vendor { amd, nvidia, emulator };
+
+/// All that spaces, defaults and compilers may know of a GPU, so that they work without one.
+struct Architecture {
+  std::string name;
+  Vendor vendor;
+  int wave_size;
+};
+
+/// Ignores target features, as in "gfx90a:xnack-". An unknown name is an error that lists the known ones.
+Architecture architecture_named(std::string_view name);
+
+/// Code built without features serves a device with any.
+std::string_view without_features(std::string_view target);
+
+}  // namespace kiln

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "runtime/device/architecture.hpp"
+
+namespace kiln {
+
+struct DeviceInfo {
+  std::string backend;
+  int ordinal = 0;
+  /// Only a label: a model is an architecture and a number of compute units.
+  std::string name;
+  Architecture architecture;
+  int compute_units = 0;
+  std::size_t memory_bytes = 0;
+  /// As reported. A further cache may lie behind it.
+  std::size_t l2_bytes = 0;
+  /// Such as "0000:3b:00.0". Empty on the emulator.
+  std::string pci_address;
+};
+
+struct Extent {
+  unsigned x = 1, y = 1, z = 1;
+};
+
+struct LaunchShape {
+  Extent blocks;
+  Extent threads;
+  unsigned shared_bytes = 0;
+};
+
+/// The vendor's own handle. Null is the default stream.
+using Stream = void*;
+
+/// Something that a device made, and releases when the last owner lets go.
+using Resource = std::shared_ptr<void>;
+
+/// One GPU, or on CUDA one context. Any thread may call it, whichever device is current there.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual const DeviceInfo& info() const = 0;
+
+  /// Allowed while a stream is being captured, like `load`.
+  virtual void* allocate(std::size_t bytes) = 0;
+  virtual void release(void* memory) = 0;
+  /// In any direction, ordered on the stream.
+  virtual void copy(void* destination, const void* source, std::size_t bytes, Stream stream) = 0;
+  virtual void fill(void* destination, unsigned char value, std::size_t bytes, Stream stream) = 0;
+
+  virtual Resource create_stream() = 0;
+  virtual void synchronize(Stream stream) = 0;
+
+  virtual Resource create_event() = 0;
+  virtual void record(const Resource& event, Stream stream) = 0;
+  /// Both must have happened.
+  virtual double microseconds_between(const Resource& start, const Resource& end) = 0;
+
+  virtual bool is_capturing(Stream stream) = 0;
+  /// Records what `enqueue` puts on the stream as a graph, without running it.
+  virtual Resource capture(Stream stream, const std::function<void()>& enqueue) = 0;
+  virtual void replay(const Resource& graph, Stream stream) = 0;
+
+  virtual Resource load(std::string_view code, const std::string& entry) = 0;
+  /// `arguments` holds the kernel's parameters as it lays them out.
+  virtual void launch(const Resource& kernel, const LaunchShape& shape, std::span<const std::byte> arguments,
+                      Stream stream) = 0;
+
+  Resource allocate_owned(std::size_t bytes);
+  /// Refused under capture, with the capture intact.
+  void copy_and_wait(void* destination, const void* source, std::size_t bytes, Stream stream);
+  void refuse_capture(Stream stream, const char* action);
+};
+
+template <class Arguments>
+std::span<const std::byte> bytes_of(const Arguments& arguments) {
+  return std::as_bytes(std::span(&arguments, 1));
+}
+
+}  // namespace kiln

@@ -1,0 +1,50 @@
+// What really differs between HIP and CUDA. hip.cpp and cuda.cpp each define it.
+#pragma once
+
+#ifdef KILN_CUDA
+#include "runtime/device/gpu/cuda_as_hip.hpp"
+#else
+#include <hip/hip_runtime_api.h>
+#endif
+
+#include <cstdint>
+#include <optional>
+
+#include "runtime/device/device.hpp"
+#include "runtime/support/error.hpp"
+
+namespace kiln::gpu {
+
+inline void check(hipError_t result, const char* action) {
+  if (result == hipSuccess) return;
+  fail(result == hipErrorOutOfMemory ? kiln_status_memory_error : kiln_status_internal_error, "cannot {}: {}",
+       action, hipGetErrorString(result));
+}
+
+inline std::string pci_address(int domain, int bus, int device) {
+  return fmt::format("{:04x}:{:02x}:{:02x}.0", domain, bus, device);
+}
+
+/// What a thread must make current to use a device.
+#ifdef KILN_CUDA
+using Binding = CUcontext;
+#else
+using Binding = int;
+#endif
+
+struct Context {
+  Binding binding;
+  int ordinal;
+  /// Never used again, so that code loaded before a reset is not taken for loaded after it.
+  std::uint64_t identity;
+};
+
+int device_count();
+DeviceInfo describe_device(int ordinal);
+/// Without an ordinal, the calling thread's.
+Context find_context(std::optional<int> ordinal);
+
+Binding current_binding();
+hipError_t bind(Binding binding);
+
+}  // namespace kiln::gpu

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+
+#include "runtime/compiler/source.hpp"
+#include "runtime/engine/selection.hpp"
+#include "runtime/engine/workspace.hpp"
+
+namespace kiln {
+
+/// A config with its kernels loaded, in the order of `Operation::kernels`.
+struct Variant {
+  Problem problem;
+  Selection selection;
+  std::vector<Resource> kernels;
+};
+
+/// What an operation needs of a handle: the variant for a problem, workspace, and launches on its stream.
+class Executor {
+ public:
+  Executor(Settings settings, std::optional<int> ordinal);
+
+  Device& device() const { return device_; }
+  const Settings& settings() const { return settings_; }
+  Stream stream() const { return stream_; }
+  void set_stream(Stream stream) { stream_ = stream; }
+
+  /// The one first chosen for the problem. Only then is `describe_call` asked for the sizes and statistics,
+  /// as "name=value name=value", from which the tuner can make a look-alike.
+  template <class Describe>
+  const Variant& variant(const Problem& problem, Describe describe_call) {
+    if (forced_) return *forced_;
+    if (!last_ || last_->problem != problem) {
+      const auto found = variants_.find(problem);
+      last_ = found != variants_.end() ? &found->second : &choose(problem, describe_call());
+    }
+    return *last_;
+  }
+
+  /// In the order of `Operation::analysis_kernels`.
+  const std::vector<Resource>& analysis_kernels(const Problem& problem);
+
+  void* workspace(std::size_t bytes) { return workspace_.reserve(bytes, stream_); }
+
+  template <class Arguments>
+  void launch(const Resource& kernel, const LaunchShape& shape, const Arguments& arguments) {
+    device_.launch(kernel, shape, bytes_of(arguments), stream_);
+  }
+
+  /// Makes every call use the variant, until null is passed. This is how a trial takes the path of a real
+  /// call.
+  void force(const Variant* variant) { forced_ = variant; }
+  std::vector<Resource> load(const std::vector<KernelSource>& sources);
+
+  const Variant* last_variant() const { return forced_ ? forced_ : last_; }
+  int compile_count() const { return compile_count_; }
+
+ private:
+  const Variant& choose(const Problem& problem, const std::string& sample);
+
+  Settings settings_;
+  Device& device_;
+  Stream stream_ = nullptr;
+  Workspace workspace_;
+  std::unordered_map<Problem, Variant, ProblemHash> variants_;
+  std::unordered_map<Problem, std::vector<Resource>, ProblemHash> analyses_;
+  const Variant* last_ = nullptr;
+  const Variant* forced_ = nullptr;
+  int compile_count_ = 0;
+};
+
+}  // namespace kiln

@@ -1,0 +1,91 @@
+#include "runtime/engine/operation.hpp"
+
+#include <cmath>
+
+#include "runtime/engine/fields.hpp"
+#include "runtime/support/error.hpp"
+
+namespace kiln {
+namespace {
+
+void append_field(std::string& text, const std::string& name, const std::string& value) {
+  text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, value);
+}
+
+std::optional<std::int64_t> parse_value(const Trait& trait, const std::string& text) {
+  if (trait.labels.empty()) {
+    const auto size = parse_number<std::int64_t>(text);
+    return size > 0 ? size : std::nullopt;
+  }
+  const auto label = std::ranges::find(trait.labels, text);
+  if (label == trait.labels.end()) return std::nullopt;
+  return label - trait.labels.begin();
+}
+
+std::optional<int> parse_value(const Tunable& tunable, const std::string& text) {
+  const auto value = parse_number<int>(text);
+  return value && std::ranges::count(tunable.values, *value) > 0 ? value : std::nullopt;
+}
+
+template <class Declaration, class Values>
+bool parse_values(const std::vector<Declaration>& declarations, std::string_view text, Values& values) {
+  const std::optional<Fields> fields = parse_fields(text);
+  if (!fields || fields->size() != declarations.size()) return false;
+  for (std::size_t i = 0; i < declarations.size(); ++i) {
+    const auto field = fields->find(declarations[i].name);
+    const auto value = field == fields->end() ? std::nullopt : parse_value(declarations[i], field->second);
+    if (!value) return false;
+    values[i] = *value;
+  }
+  return true;
+}
+
+}  // namespace
+
+Operation::Operation(std::string name, std::vector<Trait> traits, std::vector<Tunable> tunables)
+    : name_(std::move(name)), traits_(std::move(traits)), tunables_(std::move(tunables)) {
+  if (traits_.size() > Problem::most_traits)
+    fail(kiln_status_invalid_size, "{} has {} traits; the limit is {}", name_, traits_.size(),
+         Problem::most_traits);
+}
+
+std::string Operation::to_text(const Problem& problem) const {
+  std::string text;
+  for (std::size_t i = 0; i < traits_.size(); ++i) {
+    const std::vector<std::string>& labels = traits_[i].labels;
+    append_field(
+        text, traits_[i].name,
+        labels.empty() ? std::to_string(problem[i]) : labels.at(static_cast<std::size_t>(problem[i])));
+  }
+  return text;
+}
+
+std::string Operation::to_text(const Config& config) const {
+  std::string text;
+  for (std::size_t i = 0; i < tunables_.size(); ++i)
+    append_field(text, tunables_[i].name, std::to_string(config[i]));
+  return text;
+}
+
+std::optional<Problem> Operation::parse_problem(std::string_view text) const {
+  Problem problem{this};
+  return parse_values(traits_, text, problem.traits) ? std::optional(problem) : std::nullopt;
+}
+
+std::optional<Config> Operation::parse_config(std::string_view text) const {
+  Config config(tunables_.size());
+  return parse_values(tunables_, text, config) ? std::optional(config) : std::nullopt;
+}
+
+double Operation::distance(const Problem& a, const Problem& b) const {
+  double total = 0;
+  for (std::size_t i = 0; i < traits_.size(); ++i) {
+    if (a[i] == b[i]) continue;
+    const bool is_size = traits_[i].labels.empty();
+    total += traits_[i].weight *
+             (is_size ? std::abs(std::log2(static_cast<double>(a[i]) / static_cast<double>(b[i]))) : 1);
+  }
+  return total;
+}
+
+}  // namespace kiln

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/compiler/source.hpp"
+#include "runtime/device/architecture.hpp"
+#include "runtime/engine/problem.hpp"
+
+namespace kiln {
+
+struct Trait {
+  std::string name;
+  /// What it adds to the distance of two problems: for another label, or for each doubling of a size.
+  double weight;
+  /// The names of the values 0, 1, ... A trait without them is a positive size.
+  std::vector<std::string> labels{};
+};
+
+struct Tunable {
+  std::string name;
+  std::vector<int> values;
+};
+
+/// The one declaration that drives calls, tuning, ahead-of-time compilation and tests. Its entry points
+/// check their arguments, form a Problem, and launch the kernels of the Variant that the Executor returns.
+class Operation {
+ public:
+  Operation(std::string name, std::vector<Trait> traits, std::vector<Tunable> tunables);
+  Operation(const Operation&) = delete;
+  Operation& operator=(const Operation&) = delete;
+  virtual ~Operation() = default;
+
+  const std::string& name() const { return name_; }
+  const std::vector<Trait>& traits() const { return traits_; }
+  const std::vector<Tunable>& tunables() const { return tunables_; }
+
+  /// Asked only about values that the tunables list.
+  virtual bool allows(const Problem& problem, const Architecture& architecture,
+                      const Config& config) const = 0;
+  virtual Config default_config(const Problem& problem, const Architecture& architecture) const = 0;
+  /// Every kernel that a call may launch under the config.
+  virtual std::vector<KernelSource> kernels(const Problem& problem, const Config& config) const = 0;
+  /// Those of the step that learns traits from the operands, and so comes before there is a config.
+  virtual std::vector<KernelSource> analysis_kernels(const Problem& /*problem*/) const { return {}; }
+  /// The problems worth tuning when nothing is known of the programs, the most useful first.
+  virtual std::vector<Problem> standard_grid() const = 0;
+
+  /// Both are stored as "name=value name=value". Text with another name or value, or lacking one, reads as
+  /// nothing.
+  std::string to_text(const Problem& problem) const;
+  std::string to_text(const Config& config) const;
+  std::optional<Problem> parse_problem(std::string_view text) const;
+  std::optional<Config> parse_config(std::string_view text) const;
+
+  double distance(const Problem& a, const Problem& b) const;
+
+ private:
+  std::string name_;
+  std::vector<Trait> traits_;
+  std::vector<Tunable> tunables_;
+};
+
+}  // namespace kiln

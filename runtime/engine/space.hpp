@@ -1,0 +1,26 @@
+#pragma once
+
+#include "runtime/engine/operation.hpp"
+
+namespace kiln {
+
+/// The configs that are legal for one problem on one architecture.
+class Space {
+ public:
+  Space(const Problem& problem, Architecture architecture)
+      : problem_(problem), architecture_(std::move(architecture)) {}
+
+  const Problem& problem() const { return problem_; }
+  const Operation& operation() const { return *problem_.operation; }
+
+  Config default_config() const { return operation().default_config(problem_, architecture_); }
+  std::vector<Config> configs() const;
+  /// Stored text reaches a compiler only through this.
+  std::optional<Config> admit(std::string_view config_text) const;
+
+ private:
+  Problem problem_;
+  Architecture architecture_;
+};
+
+}  // namespace kiln

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "runtime/device/device.hpp"
+
+namespace kiln {
+
+/// A handle's scratch memory. Nothing is freed before the handle goes, since queued work or a graph may use
+/// it.
+class Workspace {
+ public:
+  explicit Workspace(Device& device) : device_(device) {}
+
+  /// Calls on one stream share memory, because they run in turn. A captured call gets its own.
+  void* reserve(std::size_t bytes, Stream stream);
+
+ private:
+  struct Block {
+    void* memory = nullptr;
+    std::size_t bytes = 0;
+  };
+
+  void* allocate(std::size_t bytes);
+
+  Device& device_;
+  std::map<Stream, Block> current_;
+  std::vector<Resource> owned_;
+};
+
+}  // namespace kiln

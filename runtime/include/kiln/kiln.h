@@ -1,0 +1,188 @@
+/* kiln's C interface. A rocSPARSE call ports by replacing the prefix `rocsparse_` with `kiln_`. */
+#ifndef KILN_KILN_H
+#define KILN_KILN_H
+
+/* NOLINTBEGIN(modernize-*): this is C. */
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define KILN_VERSION_MAJOR 0
+#define KILN_VERSION_MINOR 1
+#define KILN_VERSION_PATCH 0
+
+#ifdef __cplusplus
+/* Any int is then a value of the type, as in C, so a bad one can be reported. */
+#define KILN_ENUM_BASE : int
+extern "C" {
+#else
+#define KILN_ENUM_BASE
+#endif
+
+/* Types */
+
+typedef enum kiln_status KILN_ENUM_BASE {
+  kiln_status_success = 0,
+  kiln_status_invalid_handle = 1,
+  kiln_status_not_implemented = 2,
+  kiln_status_invalid_pointer = 3,
+  kiln_status_invalid_size = 4,
+  kiln_status_memory_error = 5,
+  kiln_status_internal_error = 6,
+  kiln_status_invalid_value = 7,
+  kiln_status_zero_pivot = 9,
+  kiln_status_not_initialized = 10,
+  kiln_status_requires_sorted_storage = 12,
+  kiln_status_no_device = 100,
+  kiln_status_compile_error = 101,
+  /* The call has to wait for the stream, which is being captured. The capture is intact. */
+  kiln_status_not_capturable = 102
+} kiln_status;
+
+typedef enum kiln_pointer_mode KILN_ENUM_BASE {
+  kiln_pointer_mode_host = 0,
+  kiln_pointer_mode_device = 1
+} kiln_pointer_mode;
+
+typedef enum kiln_operation KILN_ENUM_BASE {
+  kiln_operation_none = 111,
+  kiln_operation_transpose = 112,
+  kiln_operation_conjugate_transpose = 113
+} kiln_operation;
+
+typedef enum kiln_datatype KILN_ENUM_BASE {
+  kiln_datatype_f32_r = 151,
+  kiln_datatype_f64_r = 152,
+  kiln_datatype_f32_c = 154,
+  kiln_datatype_f64_c = 155
+} kiln_datatype;
+
+typedef enum kiln_indextype KILN_ENUM_BASE { kiln_indextype_i32 = 2, kiln_indextype_i64 = 3 } kiln_indextype;
+typedef enum kiln_index_base KILN_ENUM_BASE {
+  kiln_index_base_zero = 0,
+  kiln_index_base_one = 1
+} kiln_index_base;
+typedef enum kiln_order KILN_ENUM_BASE { kiln_order_row = 0, kiln_order_column = 1 } kiln_order;
+typedef enum kiln_format KILN_ENUM_BASE { kiln_format_coo = 0 } kiln_format;
+
+/* Both give the same result at the same speed: the tuner chooses the algorithm. */
+typedef enum kiln_sddmm_alg KILN_ENUM_BASE {
+  kiln_sddmm_alg_default = 0,
+  kiln_sddmm_alg_dense = 1
+} kiln_sddmm_alg;
+
+typedef int32_t kiln_int;
+
+typedef struct kiln_float_complex {
+  float x, y;
+} kiln_float_complex;
+
+typedef struct kiln_double_complex {
+  double x, y;
+} kiln_double_complex;
+
+typedef struct kiln_handle_data* kiln_handle;
+typedef struct kiln_spmat_data* kiln_spmat_descr;
+typedef const struct kiln_spmat_data* kiln_const_spmat_descr;
+typedef struct kiln_dnmat_data* kiln_dnmat_descr;
+typedef const struct kiln_dnmat_data* kiln_const_dnmat_descr;
+
+/* Errors */
+
+/* Why this thread's most recent failed call failed. */
+const char* kiln_last_error(void);
+const char* kiln_get_status_name(kiln_status status);
+const char* kiln_get_status_description(kiln_status status);
+
+/* Handles. A handle serves one thread at a time. */
+
+/* On the calling thread's current device or context. */
+kiln_status kiln_create_handle(kiln_handle* handle);
+/* On a device as `kiln devices` numbers them. The thread's current device stays as it is. */
+kiln_status kiln_create_handle_on_device(kiln_handle* handle, int device);
+kiln_status kiln_destroy_handle(kiln_handle handle);
+
+/* `stream` is a hipStream_t or cudaStream_t. */
+kiln_status kiln_set_stream(kiln_handle handle, void* stream);
+/* `stream` points to a hipStream_t, cudaStream_t or void*. */
+kiln_status kiln_get_stream(kiln_handle handle, void* stream);
+kiln_status kiln_set_pointer_mode(kiln_handle handle, kiln_pointer_mode mode);
+kiln_status kiln_get_pointer_mode(kiln_handle handle, kiln_pointer_mode* mode);
+/* major * 100000 + minor * 100 + patch */
+kiln_status kiln_get_version(kiln_handle handle, int* version);
+
+/* Device memory, for programs that should run on any back end. Memory from the vendor's calls works too. */
+
+kiln_status kiln_malloc(kiln_handle handle, void** pointer, size_t bytes);
+kiln_status kiln_free(kiln_handle handle, void* pointer);
+/* Copies in either direction, after the work on the handle's stream, and waits. */
+kiln_status kiln_memcpy(kiln_handle handle, void* destination, const void* source, size_t bytes);
+kiln_status kiln_synchronize(kiln_handle handle);
+
+/* Dense matrices. A descriptor does not own its arrays. */
+
+kiln_status kiln_create_dnmat_descr(kiln_dnmat_descr* descr, int64_t rows, int64_t cols, int64_t ld,
+                                    void* values, kiln_datatype data_type, kiln_order order);
+kiln_status kiln_create_const_dnmat_descr(kiln_const_dnmat_descr* descr, int64_t rows, int64_t cols,
+                                          int64_t ld, const void* values, kiln_datatype data_type,
+                                          kiln_order order);
+kiln_status kiln_destroy_dnmat_descr(kiln_const_dnmat_descr descr);
+kiln_status kiln_dnmat_get(kiln_dnmat_descr descr, int64_t* rows, int64_t* cols, int64_t* ld, void** values,
+                           kiln_datatype* data_type, kiln_order* order);
+kiln_status kiln_const_dnmat_get(kiln_const_dnmat_descr descr, int64_t* rows, int64_t* cols, int64_t* ld,
+                                 const void** values, kiln_datatype* data_type, kiln_order* order);
+kiln_status kiln_dnmat_get_values(kiln_dnmat_descr descr, void** values);
+kiln_status kiln_const_dnmat_get_values(kiln_const_dnmat_descr descr, const void** values);
+kiln_status kiln_dnmat_set_values(kiln_dnmat_descr descr, void* values);
+
+/* Sparse matrices. COO entries may be unsorted or repeated; one with a negative index is padding. */
+
+kiln_status kiln_create_coo_descr(kiln_spmat_descr* descr, int64_t rows, int64_t cols, int64_t nnz,
+                                  void* row_ind, void* col_ind, void* values, kiln_indextype idx_type,
+                                  kiln_index_base idx_base, kiln_datatype data_type);
+kiln_status kiln_create_const_coo_descr(kiln_const_spmat_descr* descr, int64_t rows, int64_t cols,
+                                        int64_t nnz, const void* row_ind, const void* col_ind,
+                                        const void* values, kiln_indextype idx_type, kiln_index_base idx_base,
+                                        kiln_datatype data_type);
+kiln_status kiln_destroy_spmat_descr(kiln_const_spmat_descr descr);
+kiln_status kiln_coo_get(kiln_spmat_descr descr, int64_t* rows, int64_t* cols, int64_t* nnz, void** row_ind,
+                         void** col_ind, void** values, kiln_indextype* idx_type, kiln_index_base* idx_base,
+                         kiln_datatype* data_type);
+kiln_status kiln_const_coo_get(kiln_const_spmat_descr descr, int64_t* rows, int64_t* cols, int64_t* nnz,
+                               const void** row_ind, const void** col_ind, const void** values,
+                               kiln_indextype* idx_type, kiln_index_base* idx_base, kiln_datatype* data_type);
+kiln_status kiln_coo_set_pointers(kiln_spmat_descr descr, void* row_ind, void* col_ind, void* values);
+kiln_status kiln_spmat_get_size(kiln_const_spmat_descr descr, int64_t* rows, int64_t* cols, int64_t* nnz);
+kiln_status kiln_spmat_get_format(kiln_const_spmat_descr descr, kiln_format* format);
+kiln_status kiln_spmat_get_index_base(kiln_const_spmat_descr descr, kiln_index_base* idx_base);
+kiln_status kiln_spmat_get_values(kiln_spmat_descr descr, void** values);
+kiln_status kiln_const_spmat_get_values(kiln_const_spmat_descr descr, const void** values);
+kiln_status kiln_spmat_set_values(kiln_spmat_descr descr, void* values);
+kiln_status kiln_spmat_get_nnz(kiln_const_spmat_descr descr, int64_t* nnz);
+kiln_status kiln_spmat_set_nnz(kiln_spmat_descr descr, int64_t nnz);
+
+/* SDDMM: each entry (i, j) of C becomes alpha * (row i of op(A) . column j of op(B)) + beta * its old value.
+ */
+
+kiln_status kiln_sddmm_buffer_size(kiln_handle handle, kiln_operation op_a, kiln_operation op_b,
+                                   const void* alpha, kiln_const_dnmat_descr a, kiln_const_dnmat_descr b,
+                                   const void* beta, kiln_spmat_descr c, kiln_datatype compute_type,
+                                   kiln_sddmm_alg alg, size_t* buffer_size);
+/* Optional. Reports an index out of range, and notes in `c` what helps to choose a kernel. Waits for the
+ * stream. */
+kiln_status kiln_sddmm_preprocess(kiln_handle handle, kiln_operation op_a, kiln_operation op_b,
+                                  const void* alpha, kiln_const_dnmat_descr a, kiln_const_dnmat_descr b,
+                                  const void* beta, kiln_spmat_descr c, kiln_datatype compute_type,
+                                  kiln_sddmm_alg alg, void* buffer);
+kiln_status kiln_sddmm(kiln_handle handle, kiln_operation op_a, kiln_operation op_b, const void* alpha,
+                       kiln_const_dnmat_descr a, kiln_const_dnmat_descr b, const void* beta,
+                       kiln_spmat_descr c, kiln_datatype compute_type, kiln_sddmm_alg alg, void* buffer);
+
+#ifdef __cplusplus
+}
+#endif
+#undef KILN_ENUM_BASE
+
+/* NOLINTEND(modernize-*) */
+
+#endif

@@ -1,0 +1,62 @@
+// The operands as the library takes them from both interfaces. Programs use the typed views instead.
+#pragma once
+
+#include <kiln/kiln.h>
+
+#include <cstdint>
+#include <optional>
+
+namespace kiln::untyped {
+
+struct Scalar {
+  const void* pointer;
+  bool on_device;
+};
+
+struct Dense {
+  std::int64_t rows;
+  std::int64_t columns;
+  std::int64_t leading_dimension;
+  const void* values;
+  kiln_datatype type;
+  kiln_order order;
+};
+
+/// What preprocessing learned. It affects only the choice of a kernel, so it may be out of date.
+struct PatternStatistics {
+  /// The mean number of consecutive entries in one row.
+  float run_length;
+  /// The share of entries whose column occurred shortly before.
+  float reuse;
+  /// The mean bit length of the distance from the diagonal.
+  float distance_bits;
+};
+
+struct Sparse {
+  std::int64_t rows;
+  std::int64_t columns;
+  std::int64_t entries;
+  const void* row_indices;
+  const void* column_indices;
+  void* values;
+  kiln_datatype type;
+  kiln_indextype index_type;
+  kiln_index_base base;
+  std::optional<PatternStatistics> statistics{};
+};
+
+struct Sddmm {
+  kiln_operation op_a;
+  kiln_operation op_b;
+  Scalar alpha;
+  const Dense& a;
+  const Dense& b;
+  Scalar beta;
+  const Sparse& c;
+  kiln_datatype compute_type;
+};
+
+void sddmm(kiln_handle handle, const Sddmm& call);
+void sddmm_preprocess(kiln_handle handle, Sparse& c);
+
+}  // namespace kiln::untyped

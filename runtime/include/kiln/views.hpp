@@ -1,0 +1,121 @@
+// Typed views of operands in device memory. A view does not own its arrays.
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <kiln/untyped.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace kiln {
+
+template <class T>
+constexpr kiln_datatype datatype_of() {
+  if constexpr (std::is_same_v<T, float>) {
+    return kiln_datatype_f32_r;
+  } else if constexpr (std::is_same_v<T, double>) {
+    return kiln_datatype_f64_r;
+  } else if constexpr (std::is_same_v<T, std::complex<float>>) {
+    return kiln_datatype_f32_c;
+  } else {
+    static_assert(std::is_same_v<T, std::complex<double>>,
+                  "elements are float, double or std::complex of those");
+    return kiln_datatype_f64_c;
+  }
+}
+
+template <class Index>
+constexpr kiln_indextype indextype_of() {
+  static_assert(
+      std::is_integral_v<Index> && std::is_signed_v<Index> && (sizeof(Index) == 4 || sizeof(Index) == 8),
+      "indices are signed integers of 32 or 64 bits");
+  return sizeof(Index) == 4 ? kiln_indextype_i32 : kiln_indextype_i64;
+}
+
+template <class T>
+struct OnDevice {
+  const T* pointer;
+};
+
+/// An alpha or beta that the kernel reads from device memory when it runs.
+template <class T>
+OnDevice<T> on_device(const T* pointer) {
+  return {pointer};
+}
+
+/// An alpha or beta: a value, or `on_device(pointer)`.
+template <class T>
+class Scalar {
+ public:
+  Scalar(T value) : value_(value) {}
+  template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
+  Scalar(Number number) : value_(static_cast<decltype(std::real(T{}))>(number)) {}
+  Scalar(OnDevice<T> location) : pointer_(location.pointer), on_device_(true) {}
+
+  untyped::Scalar untyped() const { return {on_device_ ? pointer_ : &value_, on_device_}; }
+
+ private:
+  T value_{};
+  const T* pointer_ = nullptr;
+  bool on_device_ = false;
+};
+
+template <class T>
+struct DenseView {
+  untyped::Dense matrix;
+  kiln_operation operation = kiln_operation_none;
+};
+
+template <class T>
+DenseView<T> row_major(const T* values, std::int64_t rows, std::int64_t columns,
+                       std::int64_t leading_dimension) {
+  return {{rows, columns, leading_dimension, values, datatype_of<T>(), kiln_order_row}};
+}
+
+template <class T>
+DenseView<T> row_major(const T* values, std::int64_t rows, std::int64_t columns) {
+  return row_major(values, rows, columns, columns);
+}
+
+template <class T>
+DenseView<T> column_major(const T* values, std::int64_t rows, std::int64_t columns,
+                          std::int64_t leading_dimension) {
+  return {{rows, columns, leading_dimension, values, datatype_of<T>(), kiln_order_column}};
+}
+
+template <class T>
+DenseView<T> column_major(const T* values, std::int64_t rows, std::int64_t columns) {
+  return column_major(values, rows, columns, rows);
+}
+
+template <class T>
+DenseView<T> transposed(DenseView<T> view) {
+  untyped::Dense& matrix = view.matrix;
+  std::swap(matrix.rows, matrix.columns);
+  matrix.order = matrix.order == kiln_order_row ? kiln_order_column : kiln_order_row;
+  return view;
+}
+
+template <class T>
+DenseView<T> conjugate_transposed(DenseView<T> view) {
+  view.operation =
+      view.operation == kiln_operation_none ? kiln_operation_conjugate_transpose : kiln_operation_none;
+  return view;
+}
+
+template <class T>
+struct SparseView {
+  using Factor = Scalar<T>;
+
+  untyped::Sparse matrix;
+};
+
+/// Entries may be unsorted or repeated; one with a negative index is padding.
+template <class T, class Index>
+SparseView<T> coo(std::int64_t rows, std::int64_t columns, std::int64_t entries, const Index* row_indices,
+                  const Index* column_indices, T* values, kiln_index_base base = kiln_index_base_zero) {
+  return {{rows, columns, entries, row_indices, column_indices, values, datatype_of<T>(),
+           indextype_of<Index>(), base}};
+}
+
+}  // namespace kiln

@@ -1,0 +1,84 @@
+#include "runtime/ops/operands.hpp"
+
+#include <cstring>
+
+#include "runtime/support/error.hpp"
+
+namespace kiln {
+namespace {
+
+/// A misaligned access would take down the whole context, so it is refused here.
+void check_array(const void* pointer, bool is_empty, int alignment, const char* role, const char* name) {
+  if (is_empty) return;
+  if (!pointer) fail(kiln_status_invalid_pointer, "the {} of {} are null", role, name);
+  if ((reinterpret_cast<std::uintptr_t>(pointer) & static_cast<std::uintptr_t>(alignment - 1)) != 0)
+    fail(kiln_status_invalid_pointer, "the {} of {} are at {}, which is not aligned to {} bytes", role, name,
+         pointer, alignment);
+}
+
+void check_shape(std::int64_t rows, std::int64_t columns, const char* name) {
+  if (rows < 0 || columns < 0)
+    fail(kiln_status_invalid_size, "{} is {} x {}, a negative size", name, rows, columns);
+}
+
+}  // namespace
+
+std::vector<std::string> element_type_names() {
+  std::vector<std::string> names;
+  names.reserve(element_types.size());
+  for (const ElementType& type : element_types) names.emplace_back(type.name);
+  return names;
+}
+
+const ElementType& element_type(kiln_datatype datatype) {
+  for (const ElementType& type : element_types)
+    if (type.datatype == datatype) return type;
+  fail(kiln_status_invalid_value, "{} is not a kiln_datatype", fmt::underlying(datatype));
+}
+
+void check_operation(kiln_operation operation, const char* name) {
+  if (operation < kiln_operation_none || operation > kiln_operation_conjugate_transpose)
+    fail(kiln_status_invalid_value, "{} is {}, which is not a kiln_operation", name,
+         fmt::underlying(operation));
+}
+
+void check_dense(const untyped::Dense& matrix, const char* name) {
+  const ElementType& type = element_type(matrix.type);
+  if (matrix.order != kiln_order_row && matrix.order != kiln_order_column)
+    fail(kiln_status_invalid_value, "{} is not a kiln_order", fmt::underlying(matrix.order));
+  check_shape(matrix.rows, matrix.columns, name);
+  const std::int64_t least = matrix.order == kiln_order_row ? matrix.columns : matrix.rows;
+  if (matrix.leading_dimension < least)
+    fail(kiln_status_invalid_size, "the leading dimension of {} is {}, but must be at least {}", name,
+         matrix.leading_dimension, least);
+  check_array(matrix.values, matrix.rows == 0 || matrix.columns == 0, type.alignment(), "values", name);
+}
+
+void check_sparse(const untyped::Sparse& matrix, const char* name) {
+  const ElementType& type = element_type(matrix.type);
+  if (matrix.index_type != kiln_indextype_i32 && matrix.index_type != kiln_indextype_i64)
+    fail(kiln_status_invalid_value, "{} is not a kiln_indextype", fmt::underlying(matrix.index_type));
+  if (matrix.base != kiln_index_base_zero && matrix.base != kiln_index_base_one)
+    fail(kiln_status_invalid_value, "{} is not a kiln_index_base", fmt::underlying(matrix.base));
+  check_shape(matrix.rows, matrix.columns, name);
+  if (matrix.entries < 0)
+    fail(kiln_status_invalid_size, "{} has {} entries, a negative size", name, matrix.entries);
+  const bool is_empty = matrix.entries == 0;
+  check_array(matrix.row_indices, is_empty, index_bytes(matrix.index_type), "row indices", name);
+  check_array(matrix.column_indices, is_empty, index_bytes(matrix.index_type), "column indices", name);
+  check_array(matrix.values, is_empty, type.alignment(), "values", name);
+}
+
+ScalarArgument scalar_argument(untyped::Scalar scalar, const ElementType& type, const char* name) {
+  require_pointer(scalar.pointer, name);
+  ScalarArgument argument{};
+  if (scalar.on_device) {
+    check_array(scalar.pointer, false, type.alignment(), "bytes", name);
+    argument.pointer = scalar.pointer;
+  } else {
+    std::memcpy(argument.bytes, scalar.pointer, static_cast<std::size_t>(type.bytes));
+  }
+  return argument;
+}
+
+}  // namespace kiln

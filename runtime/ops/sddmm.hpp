@@ -1,0 +1,33 @@
+#pragma once
+
+#include <kiln/untyped.hpp>
+
+#include "runtime/engine/executor.hpp"
+#include "runtime/engine/operation.hpp"
+
+namespace kiln::ops::sddmm {
+
+namespace trait {
+enum : std::size_t { type, index, a, b, align, k, entries, columns, row_length, pattern };
+}
+
+/// Whether the k elements of an operand's vector lie next to each other.
+enum Layout : int { contiguous, strided };
+/// `unknown` without preprocessing.
+enum PatternKind : int { unknown, scattered, clustered, unsorted };
+
+constexpr Buckets k_buckets{4, 2048, 1};
+constexpr Buckets entry_buckets{1 << 12, 1 << 26, 2};
+constexpr Buckets column_buckets{1 << 10, 1 << 24, 2};
+constexpr Buckets row_length_buckets{1, 256, 2};
+
+const Operation& operation();
+
+void check(const untyped::Sddmm& call);
+/// Of a checked call. It reads no operand, so it needs no GPU.
+Problem problem_of(const untyped::Sddmm& call);
+
+void run(Executor& executor, const untyped::Sddmm& call);
+void preprocess(Executor& executor, untyped::Sparse& c);
+
+}  // namespace kiln::ops::sddmm
