@@ -1,0 +1,20 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+set(KILN_DATA_DIR ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH "Public test data; tests that need it skip without it")
+
+# Tests spend their time in the product, and optimizing them would double the build.
+add_compile_options(-O0)
+
+add_executable(kiln-planted planted/main.cpp)
+target_link_libraries(kiln-planted PRIVATE kiln_tuner)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(kiln-tests support/main.cpp ${sources})
+kiln_precompile(kiln-tests <complex> <gmock/gmock.h> <nlohmann/json.hpp>)
+target_compile_definitions(kiln-tests PRIVATE KILN_DATA_DIR="${KILN_DATA_DIR}")
+target_link_libraries(kiln-tests PRIVATE kiln_tuner GTest::gmock rapidcheck SQLiteCpp)
+add_dependencies(kiln-tests kiln_command kiln-bench kiln-planted kiln_emulator example-sddmm-c example-sddmm-cpp)
+
+gtest_discover_tests(kiln-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)

@@ -1,0 +1,31 @@
+#include "tests/support/sandbox.hpp"
+
+namespace kiln::test {
+namespace {
+
+TEST(Settings, ABadValueListsTheGoodOnes) {
+  const std::tuple<const char*, const char*, const char*> cases[] = {
+      {"KILN_BACKEND", "rocm", "hip, cuda, emulator"}, {"KILN_TUNE", "on", "off, first-use"},
+      {"KILN_LOG", "3", "off, warning, info"},         {"KILN_EMULATOR_WAVE", "16", "32, 64"},
+      {"KILN_EMULATOR_SEED", "-1", "whole number"},    {"KILN_CACHE", "/", "file name or 'off'"},
+      {"KILN_HIPRTC", "/missing.so", "library file"}};
+  for (const auto& [name, value, good] : cases) {
+    const ScopedVariable bad(name, value);
+    EXPECT_THAT(error_of([] { Handle(); }),
+                AllOf(HasSubstr("invalid_value"), HasSubstr(name), HasSubstr(value), HasSubstr(good)));
+  }
+}
+
+TEST(Settings, TheCacheFollowsXdgThenHome) {
+  const ScopedVariable cache("KILN_CACHE", "");
+  const ScopedVariable home("HOME", "/home/me");
+  const ScopedVariable xdg("XDG_CACHE_HOME", "/fast");
+  EXPECT_EQ(cache_file(), "/fast/kiln/cache.db");
+  const ScopedVariable relative("XDG_CACHE_HOME", "fast");
+  EXPECT_EQ(cache_file(), "/home/me/.cache/kiln/cache.db");
+  const ScopedVariable homeless("HOME", nullptr);
+  EXPECT_EQ(cache_file(), "");
+}
+
+}  // namespace
+}  // namespace kiln::test

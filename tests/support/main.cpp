@@ -1,0 +1,28 @@
+#include <gtest/gtest.h>
+
+#include "tests/support/sandbox.hpp"
+
+namespace {
+
+/// Gives each test an empty cache, and none of the user's settings but those that choose the device.
+class Isolation final : public testing::EmptyTestEventListener {
+  void OnTestStart(const testing::TestInfo& /*test*/) override {
+    setenv("KILN_CACHE", (folder_.emplace().path() / "cache.db").c_str(), 1);
+    for (const char* name : {"KILN_SITE_CACHE", "KILN_TUNE", "KILN_LOG"}) unsetenv(name);
+  }
+
+  void OnTestEnd(const testing::TestInfo& /*test*/) override { folder_.reset(); }
+
+  std::optional<kiln::TemporaryFolder> folder_;
+};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  setenv("RC_PARAMS", "seed=1 max_success=60", 0);
+  testing::InitGoogleTest(&argc, argv);
+  // A GPU's context does not survive a fork.
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  testing::UnitTest::GetInstance()->listeners().Append(new Isolation);
+  return RUN_ALL_TESTS();
+}

@@ -1,0 +1,196 @@
+#include <SQLiteCpp/Database.h>
+#include <elf.h>
+
+#include "runtime/compiler/compiler.hpp"
+#include "tests/support/command.hpp"
+
+namespace kiln::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+Arguments small_run() { return {"run", "sddmm", "--matrix", "stencil7:4", "--k", "8", "--preprocess", "no"}; }
+
+TEST(Command, ATunedWinnerServesANewProcessWithoutCompiling) {
+  KILN_SKIP_WITHOUT_DATA();
+  const std::string matrix =
+      data_folder() / "matrices" / (on_emulator() ? "cora.mtx.gz" : "email-Enron.mtx.gz");
+  const Arguments problem{"sddmm", "--matrix", matrix, "--type", "f32", "--k", "128"};
+  const json winner = kiln_json(Arguments{"tune", "--budget", "3s"} + problem).at("tuned").at(0);
+  EXPECT_THAT(winner.at("failures"), IsEmpty());
+  const json run = kiln_json(Arguments{"run"} + problem);
+  EXPECT_EQ(run.at("ok"), true);
+  EXPECT_EQ(run.at("config"), winner.at("config"));
+  EXPECT_EQ(run.at("config_from"), "tuned");
+  EXPECT_EQ(run.at("code_from"), "cache");
+  EXPECT_THAT(run_kiln({"cache", "list"}).out, HasSubstr(winner.at("config")));
+}
+
+TEST(Command, CodeIsCompiledOnceAndAgainIfDamagedOrUntrusted) {
+  const auto code_from = [] { return kiln_json(small_run()).at("code_from"); };
+  const auto run_sql = [](const char* sql) {
+    SQLite::Database(cache_file().string(), SQLite::OPEN_READWRITE).exec(sql);
+  };
+  EXPECT_EQ(code_from(), "compiled");
+  EXPECT_EQ(code_from(), "cache");
+  run_sql("UPDATE code SET bytes = substr(bytes, 1, 100)");
+  EXPECT_EQ(code_from(), "compiled");
+  run_sql("UPDATE code SET compiler = 'an older one'");
+  EXPECT_EQ(code_from(), "compiled");
+  EXPECT_EQ(code_from(), "cache");
+  fs::permissions(cache_file(), fs::perms::others_write, fs::perm_options::add);
+  EXPECT_EQ(code_from(), "compiled");
+}
+
+TEST(Command, AMovedBuildCompilesNothing) {
+  kiln_json(small_run());
+  const TemporaryFolder moved;
+  fs::copy(module_folder().parent_path(), moved.path() / "lib", fs::copy_options::recursive);
+  fs::create_directory(moved.path() / "bin");
+  fs::copy(command_file(), moved.path() / "bin");
+  EXPECT_EQ(json_of(Arguments{moved.path() / "bin/kiln"} + small_run()).at("code_from"), "cache");
+}
+
+TEST(Command, ACallWorksWithoutAUsableCacheButTuningSaysSo) {
+  write_file(cache_file(), "Not a database, but long enough to be taken for the start of one.");
+  for (const std::string& cache : Arguments{cache_file(), "/proc/nowhere/cache.db", "off"}) {
+    const Outcome run = run_kiln(small_run(), {"KILN_CACHE=" + cache});
+    EXPECT_EQ(run.status, 0);
+    EXPECT_EQ(std::ranges::count(run.err, '\n'), cache == "off" ? 0 : 1) << run.err;
+    EXPECT_THAT(run_kiln({"tune", "sddmm", "--k", "4"}, {"KILN_CACHE=" + cache}),
+                testing::FieldsAre(1, "", HasSubstr("cache")));
+  }
+}
+
+TEST(Command, BadInputGetsItsCauseAndLeavesTheCacheAlone) {
+  kiln_json(small_run());
+  const std::string before = read_file(cache_file());
+  const auto file = [](const char* name, const char* rest) {
+    const fs::path path = cache_file().replace_filename(name);
+    write_file(path, std::string("%%MatrixMarket matrix ") + rest);
+    return path.string();
+  };
+  const std::tuple<Arguments, int, const char*> problems[] = {
+      {{"--matrix", "missing.mtx"}, 1, "missing.mtx: No such file"},
+      {{"--matrix", file("cut.mtx", "coordinate real general\n9 9 5\n1 1 1\n")}, 1, "cut off"},
+      {{"--matrix", file("dense.mtx", "array real general\n1 1\n1\n")}, 1, "dense (array)"},
+      {{"--matrix", file("huge.mtx", "coordinate real general\n9 9 99999999999\n")}, 1, "too large"},
+      {{"--matrix", file("tall.mtx", "coordinate real general\n2000000000 9 1\n1 1 1\n"), "--k", "4096"},
+       1,
+       "too large"},
+      {{"--matrix", "uniform:5"}, 2, "uniform:ROWS:PER_ROW"},
+      {{"--type", "f33"}, 2, "f32, f64, c32, c64"},
+      {{"--k", "-1"}, 2, "--k is '-1'"},
+      {{"--k", "1e3"}, 2, "whole number"},
+      {{"--kk", "1"}, 2, "--kk"},
+      {{"--k", "4", "--device", "99"}, 1, "no device 99"}};
+  for (const char* command : {"run", "tune"})
+    for (const auto& [arguments, status, cause] : problems)
+      EXPECT_THAT(run_kiln(Arguments{command, "sddmm"} + arguments),
+                  testing::FieldsAre(status, "", HasSubstr(cause)));
+
+  const std::tuple<Arguments, int, const char*> others[] = {
+      {{}, 2, "a command is needed"},
+      {{"tuen"}, 2, "tuen"},
+      {{"run", "sdmm"}, 2, "known ones are: sddmm"},
+      {small_run() + Arguments{"--config", "threads=3"}, 2, "not a legal config"},
+      {{"tune", "--budget", "soon"}, 2, "30s, 5m or 2h"},
+      {{"tune", "--shard", "2/2"}, 2, "from 0 to N-1"},
+      {{"tune", "--shard", "auto"}, 2, "mpirun or srun"},
+      {{"tune", "--k", "4"}, 2, "needs an operation"},
+      {{"tune", "sddmm", "--seen", "--k", "4"}, 2, "cannot be combined"},
+      {{"compile", "sddmm"}, 2, "--target"},
+      {{"compile", "sddmm", "--target", "gfx9999"}, 2, "unknown target 'gfx9999'; the known ones are gfx900"},
+      {{"cache", "import", "missing.db"}, 1, "missing.db: no such file"},
+      {{"cache", "import", file("text.db", "is not a database, though it is long enough for one")},
+       1,
+       "text.db"}};
+  for (const auto& [arguments, status, cause] : others)
+    EXPECT_THAT(run_kiln(arguments), testing::FieldsAre(status, "", HasSubstr(cause)));
+
+  for (const Arguments& command :
+       {small_run(), {"tune"}, {"devices"}, {"cache", "list"}, {"compile", "--target", "emu32"}})
+    EXPECT_THAT(run_kiln(command, {"KILN_TUNE=yes"}), testing::FieldsAre(1, "", HasSubstr("off, first-use")));
+  EXPECT_EQ(read_file(cache_file()), before);
+}
+
+TEST(Command, AnErrorIsJsonTooWhenAsked) {
+  const json result = json::parse(run_kiln({"run", "sddmm", "--matrix", "caf\xe9.mtx", "--json"}).out);
+  EXPECT_EQ(result.at("ok"), false);
+  EXPECT_THAT(result.at("error"), HasSubstr("No such file"));
+}
+
+TEST(Command, StoredTextCannotDriveTheTerminal) {
+  open_cache().put(cache::Winner{{"gfx90a", 1, "op", "\033[2J"}, "\302\233name", "config", "", "", 1, 1});
+  EXPECT_THAT(run_kiln({"cache", "list"}).out, AllOf(HasSubstr("?[2J"), HasSubstr("on ?name")));
+}
+
+TEST(Command, DevicesAccountsForEveryBackEnd) {
+  const json listing = kiln_json({"devices"});
+  EXPECT_EQ(listing.at("backend"), device_info().backend);
+  for (const char* backend : {"hip", "cuda", "emulator"}) {
+    const bool is_listed = std::ranges::any_of(
+        listing.at("devices"), [&](const json& device) { return device.at("backend") == backend; });
+    EXPECT_NE(is_listed, listing.at("unavailable").contains(backend)) << backend;
+  }
+}
+
+TEST(Command, CodeCompiledAheadServesAsASiteCache) {
+  const std::string site = cache_file().replace_filename("site.db");
+  const Arguments problem{"sddmm", "--matrix", "stencil7:4", "--k", "24"};
+  const Arguments compile = Arguments{"compile", "--target", device_info().architecture.name} + problem;
+  EXPECT_EQ(kiln_json(compile, {"KILN_CACHE=" + site}).at("code").at(0).at("code_from"), "compiled");
+  EXPECT_EQ(kiln_json(compile, {"KILN_CACHE=" + site}).at("code").at(0).at("code_from"), "cache");
+  EXPECT_EQ(kiln_json(Arguments{"run"} + problem, {"KILN_SITE_CACHE=" + site}).at("code_from"), "cache");
+}
+
+class Target : public testing::TestWithParam<std::pair<const char*, int>> {};
+INSTANTIATE_TEST_SUITE_P(Compile, Target,
+                         testing::Values(std::pair{"gfx90a", EM_AMDGPU}, std::pair{"sm_90", EM_CUDA}),
+                         [](const auto& target) { return target.param.first; });
+
+TEST_P(Target, GetsRealCodeForItsDefaultsAndWinners) {
+  const auto [target, machine] = GetParam();
+  if (!Compiler::find(architecture_named(target))) GTEST_SKIP() << "no compiler for " << target;
+  const std::string problem =
+      "type=c32 index=i64 a=contiguous b=strided align=16 k=16 entries=4096 columns=1024 row_length=1 "
+      "pattern=unknown";
+  open_cache().put(cache::Winner{
+      {target, 7, "sddmm", problem}, "", "threads=512 lanes=2 vector=2 unroll=4 walk=1 keep_row=1", "", ""});
+  const json code = kiln_json({"compile", "sddmm", "--target", target}, {"KILN_BACKEND=hip"}).at("code");
+  EXPECT_THAT(code.dump(),
+              HasSubstr("c32_i64_k16_strided_b_align16_threads512_lanes2_vector2_unroll4_walk1_keep_row"));
+  for (const json& object : code) EXPECT_EQ(object.at("scratch_bytes"), 0) << object;
+
+  SQLite::Database database(cache_file().string());
+  const std::string query = fmt::format(
+      "SELECT count(*) FROM code WHERE hex(substr(bytes, 1, 4)) = '7F454C46' AND hex(substr(bytes, 19, 1)) = "
+      "'{:02X}'",
+      machine);
+  EXPECT_EQ(database.execAndGet(query).getInt(), code.size());
+  EXPECT_GT(code.size(), 30U);
+}
+
+TEST(Command, ACompilerThatCrashesOnATargetIsAnError) {
+  const auto compiler = Compiler::find(architecture_named("gfx1201"));
+  if (!compiler || !compiler->identity().starts_with("libamdhip64.so.5")) GTEST_SKIP() << "needs hipRTC 5";
+  EXPECT_THAT(run_kiln({"compile", "sddmm", "--target", "gfx1201"}, {"KILN_HIPRTC="}),
+              testing::FieldsAre(1, "", AllOf(HasSubstr("gfx1201"), HasSubstr("KILN_HIPRTC"))));
+}
+
+TEST(Bench, PrintsARowWithEveryColumn) {
+  const json rows =
+      json_of({program("kiln-bench"), "sddmm", "--matrix", "stencil7:4", "--k", "8", "--budget", "200ms"});
+  ASSERT_EQ(rows.size(), 1U);
+  for (const char* column : {"group", "case", "device", "peer", "peer_us", "floor_us", "error"})
+    EXPECT_TRUE(rows[0].contains(column)) << column;
+  EXPECT_EQ(rows[0].at("config_from"), "tuned");
+  EXPECT_GT(rows[0].at("kiln_us"), 0);
+  EXPECT_EQ(json_of({program("kiln-bench"), "sddmm", "--matrix", "stencil7:4", "--k", "8", "--untuned"})
+                .at(0)
+                .at("config_from"),
+            "default");
+}
+
+}  // namespace
+}  // namespace kiln::test

@@ -1,0 +1,76 @@
+#include "tuner/workloads/sddmm.hpp"
+
+#include "runtime/ops/sddmm.hpp"
+#include "tests/support/sandbox.hpp"
+
+namespace kiln::test {
+namespace {
+
+const tuner::WorkloadFamily& family() { return tuner::sddmm_family(); }
+
+std::vector<tuner::Request> varied_requests() {
+  std::vector<tuner::Request> requests{
+      {{"k", "100"}},
+      {{"k", "33"}, {"index", "i64"}, {"beta", "2"}},
+      {{"type", "f64"}, {"k", "2"}, {"a-order", "column"}},
+      {{"type", "c32"}, {"k", "8"}, {"align", "4"}},
+      {{"type", "c64"}, {"k", "3"}, {"a-order", "column"}, {"b-order", "row"}},
+      {{"k", "6"}, {"b-order", "row"}}};
+  for (tuner::Request& request : requests) {
+    request.insert({{"matrix", "powerlaw:700:8"}, {"preprocess", "no"}});
+    request = family().completed(request);
+  }
+  return requests;
+}
+
+TEST(SddmmWorkload, IsRightAndItsLookAlikeMapsToTheSameProblem) {
+  const Handle handle;
+  for (const tuner::Request& request : varied_requests()) {
+    const auto workload = family().create(handle, request);
+    EXPECT_EQ(workload->verify().failure.value_or(tuner::Failure()).reason, "") << workload->label();
+    EXPECT_THAT(family().problems_of(request), testing::Contains(workload->problem()));
+    const Fields sample = parse_fields(open_cache().sightings().back().sample).value();
+    EXPECT_EQ(family().create(handle, family().look_alike(workload->problem(), sample))->problem(),
+              workload->problem());
+  }
+}
+
+TEST(SddmmWorkload, EdgesStayInsideTheBucket) {
+  namespace trait = ops::sddmm::trait;
+  for (const tuner::Request& request : varied_requests()) {
+    const Problem problem = family().problems_of(request).front();
+    for (const tuner::Request& edge : family().edges(problem, request)) {
+      const Problem at_edge = family().problems_of(edge).front();
+      EXPECT_EQ(at_edge[trait::k], problem[trait::k]);
+      EXPECT_EQ(at_edge[trait::entries], problem[trait::entries]);
+      EXPECT_GE(at_edge[trait::align], problem[trait::align]);
+    }
+  }
+  const tuner::Request request = varied_requests().front();
+  EXPECT_THAT(
+      family().edges(family().problems_of(request).front(), request),
+      ElementsAre(testing::Contains(testing::Pair("k", "68")), testing::Contains(testing::Pair("k", "128"))));
+}
+
+TEST(Reference, ToleranceFollowsTheTypeAndTheLengthOfTheSum) {
+  const auto passes = [](const ElementType& type, std::int64_t terms, auto value) {
+    return !tuner::Reference{&type, terms, {{0, 1.0, 1}}}.judge(bytes_of(value)).failure;
+  };
+  EXPECT_TRUE(passes(element_types[0], 4, 1 + 5e-7F));
+  EXPECT_FALSE(passes(element_types[0], 4, 1 + 5e-6F));
+  EXPECT_TRUE(passes(element_types[0], 10'000, 1 + 5e-6F));
+  EXPECT_FALSE(passes(element_types[1], 10'000, 1 + 1e-12));
+  EXPECT_FALSE(passes(element_types[2], 4, std::complex<float>(1, 1e-4F)));
+  EXPECT_FALSE(passes(element_types[0], 4, NAN));
+}
+
+TEST(Reference, ElementsOutsideTheSampleMustBeWritten) {
+  std::array<float, 3> output{1, 2, 3};
+  std::memset(&output[2], tuner::Arrays::poison, sizeof(float));
+  const tuner::Reference reference{element_types.data(), 1, {{0, 1.0, 1}}};
+  EXPECT_THAT(reference.judge(bytes_of(output)).failure.value(),
+              testing::FieldsAre("unwritten", "left element 2 unwritten"));
+}
+
+}  // namespace
+}  // namespace kiln::test

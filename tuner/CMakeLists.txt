@@ -1,0 +1,20 @@
+kiln_sources(sources . cli measure patterns search workers workloads)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(kiln_tuner STATIC ${sources})
+kiln_precompile(kiln_tuner <future> <nlohmann/json.hpp>)
+target_link_libraries(kiln_tuner PUBLIC kiln fmt::fmt nlohmann_json::nlohmann_json CLI11::CLI11 Threads::Threads ZLIB::ZLIB)
+
+add_executable(kiln_command cli/main.cpp)
+target_link_libraries(kiln_command PRIVATE kiln_tuner)
+set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)
+
+add_executable(kiln-bench bench/groups.cpp bench/main.cpp bench/rig.cpp bench/speed.cpp bench/tuning.cpp)
+target_link_libraries(kiln-bench PRIVATE kiln_tuner)
+add_dependencies(kiln-bench kiln_command)
+if(TARGET CUDA::cusparse AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.4)
+  target_sources(kiln-bench PRIVATE bench/cuda_vendor.cpp)
+  target_link_libraries(kiln-bench PRIVATE CUDA::cusparse CUDA::cudart ${CMAKE_DL_LIBS})
+else()
+  target_sources(kiln-bench PRIVATE bench/no_vendor.cpp)
+endif()
+

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tuner/workloads/workload.hpp"
+
+namespace kiln::bench {
+
+struct Case {
+  std::string operation;
+  tuner::Request request;
+
+  std::string name() const;
+  /// As `kiln tune` and `kiln run` take it.
+  std::vector<std::string> arguments() const;
+};
+
+struct Options {
+  std::filesystem::path data;
+  bool untuned = false;
+  /// For tuning each case.
+  std::string budget = "5s";
+  int device = 0;
+};
+
+struct Row {
+  std::string name;
+  std::string config_from{};
+  std::string config{};
+  double kiln_us = 0;
+  std::string peer{};
+  std::optional<double> peer_us{};
+  std::optional<double> floor_us{};
+  /// Relative to the CPU reference.
+  std::optional<double> error{};
+  /// Wall time of the untimed step before the call.
+  std::optional<double> kiln_analysis_us{};
+  std::optional<double> peer_analysis_us{};
+};
+
+struct Group {
+  std::string name;
+  std::vector<Case> cases;
+  std::vector<Row> (*measure)(const Case& subject, const Options& options);
+  /// The group's figure beside its bar.
+  std::string (*summarize)(const std::vector<Row>& rows);
+};
+
+std::vector<Group> standard_groups(const std::filesystem::path& data);
+/// The group of one case from the command line.
+Group single_case_group(const Case& subject);
+
+// The ways to measure a case. A wrong result, kiln's or a peer's, is an error.
+std::vector<Row> measure_against_vendor(const Case& subject, const Options& options);
+std::vector<Row> measure_warm_call(const Case& subject, const Options& options);
+std::vector<Row> measure_tuning_rate(const Case& subject, const Options& options);
+std::vector<Row> measure_repeatability(const Case& subject, const Options& options);
+std::vector<Row> measure_look_alike(const Case& subject, const Options& options);
+
+}  // namespace kiln::bench

@@ -1,0 +1,63 @@
+// What the command lines of kiln and kiln-bench share.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <set>
+
+#include "runtime/support/process.hpp"
+#include "tuner/cli/output.hpp"
+#include "tuner/plan.hpp"
+#include "tuner/usage_error.hpp"
+
+namespace kiln::cli {
+
+/// OP, and the flags of every operation. Whether they suit OP is checked later.
+inline CLI::Option* add_problem(CLI::App& command, const tuner::Catalog& catalog, tuner::Scope& scope) {
+  std::set<std::string> added;
+  std::string names;
+  for (const tuner::WorkloadFamily* family : catalog) {
+    names += " " + family->name();
+    for (const tuner::Flag& flag : family->flags()) {
+      if (!added.insert(flag.name).second) continue;
+      const auto set = [&scope, name = flag.name](const std::string& value) { scope.request[name] = value; };
+      command.add_option_function<std::string>("--" + flag.name, set, flag.help)
+          ->type_name(flag.choices.empty() ? "VALUE" : fmt::format("{}", fmt::join(flag.choices, "|")))
+          ->default_str(flag.default_value)
+          ->group("Problem");
+    }
+  }
+  return command.add_option("OP", scope.operation, "One of:" + names);
+}
+
+inline Seconds parse_budget(const std::string& text) {
+  const std::map<std::string_view, double> units{{"", 1},   {"ms", 1e-3}, {"s", 1},
+                                                 {"m", 60}, {"min", 60},  {"h", 3600}};
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const auto unit = units.find(std::string_view(text).substr(digits));
+  const double seconds =
+      unit == units.end() ? 0 : parse_number<double>(text.substr(0, digits)).value_or(0) * unit->second;
+  if (seconds <= 0 || seconds > 365 * 24 * 3600)
+    throw tuner::UsageError(
+        "--budget is '{}', but must be a time above 0 and within a year, such as 30s, 5m or 2h", text);
+  return Seconds(seconds);
+}
+
+/// Parses the arguments and runs `command`, unless help or the version was asked for.
+inline int parse_and_run(CLI::App& app, int argc, const char* const* argv,
+                         const std::function<int()>& command) {
+  const bool wants_json = std::count(argv, argv + argc, std::string_view("--json")) > 0;
+  app.set_version_flag(
+      "--version", fmt::format("kiln {}.{}.{}", KILN_VERSION_MAJOR, KILN_VERSION_MINOR, KILN_VERSION_PATCH));
+  return report_errors(app.get_name().c_str(), wants_json, [&] {
+    try {
+      app.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      return app.exit(request);
+    } catch (const CLI::ParseError& error) {
+      throw tuner::UsageError("{}; --help lists the arguments", error.what());
+    }
+    return command();
+  });
+}
+
+}  // namespace kiln::cli

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/support/process.hpp"
+#include "tuner/plan.hpp"
+
+namespace kiln::cli {
+
+/// The command line, parsed. Each command reads its own part.
+struct Options {
+  tuner::Catalog catalog;
+  bool json = false;
+  tuner::Scope scope;
+  std::optional<int> device;
+  std::optional<int> jobs;
+
+  // run
+  std::string config;
+  bool time = false;
+
+  // tune
+  std::optional<Seconds> budget;
+  std::string shard = "0/1";
+  std::uint64_t seed = 0;
+  bool fresh = false;
+  bool quiet = false;
+
+  // compile
+  std::vector<std::string> targets;
+
+  // cache import
+  std::vector<std::string> files;
+};
+
+// Each returns the exit status.
+int list_devices(const Options& options);
+int run(const Options& options);
+int tune(const Options& options);
+int compile(const Options& options);
+int list_cache(const Options& options);
+int import_caches(const Options& options);
+
+/// All of `main`, for a command that knows these operations.
+int run_command_line(int argc, const char* const* argv, const tuner::Catalog& catalog);
+
+}  // namespace kiln::cli

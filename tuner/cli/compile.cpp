@@ -1,0 +1,123 @@
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "runtime/engine/selection.hpp"
+#include "runtime/engine/space.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/host.hpp"
+#include "tuner/cli/commands.hpp"
+#include "tuner/cli/output.hpp"
+#include "tuner/interrupt.hpp"
+#include "tuner/tuner.hpp"
+#include "tuner/usage_error.hpp"
+
+namespace kiln::cli {
+namespace {
+
+using SourcesByKey = std::map<std::string, KernelSource>;
+
+Architecture target_named(const std::string& name) {
+  try {
+    return architecture_named(name);
+  } catch (const Error& error) {
+    throw tuner::UsageError("{}", error.what());
+  }
+}
+
+std::vector<Problem> problems_in(const Options& options, const Caches& caches) {
+  std::vector<Problem> problems;
+  for (const tuner::Task& task : tuner::plan_tasks(options.scope, {}, options.catalog, caches)) {
+    if (!task.problem) return task.family->problems_of(task.request);
+    problems.push_back(*task.problem);
+  }
+  return problems;
+}
+
+/// For each problem, the default and what each model with winners would choose.
+SourcesByKey sources_for(std::vector<Problem> problems, const Architecture& target, const Options& options,
+                         const Caches& caches) {
+  const bool takes_all_winners = options.scope.request.empty() && !options.scope.seen;
+  std::set<int> models;
+  caches.search([&](const cache::Store& store, Caches::Layer /*layer*/) {
+    for (const tuner::WorkloadFamily* family : options.scope.families(options.catalog)) {
+      for (const cache::Winner& winner : store.winners(family->name(), target.name)) {
+        models.insert(winner.subject.compute_units);
+        const std::optional<Problem> problem = family->operation().parse_problem(winner.subject.problem);
+        if (problem && takes_all_winners) problems.push_back(*problem);
+      }
+    }
+    return false;
+  });
+
+  SourcesByKey sources;
+  const auto add = [&](const std::vector<KernelSource>& kernels) {
+    for (const KernelSource& source : kernels) sources.try_emplace(code_key(source, target), source);
+  };
+  for (const Problem& problem : problems) {
+    const Operation& operation = *problem.operation;
+    add(operation.analysis_kernels(problem));
+    add(operation.kernels(problem, operation.default_config(problem, target)));
+    for (const int compute_units : models) {
+      DeviceInfo model;
+      model.architecture = target;
+      model.compute_units = compute_units;
+      add(operation.kernels(problem, select_config(problem, model, caches).config));
+    }
+  }
+  return sources;
+}
+
+nlohmann::ordered_json compile_for(const Architecture& target, const SourcesByKey& sources,
+                                   const Options& options, const Settings& settings) {
+  tuner::CompilePool pool(target, settings, options.jobs.value_or(usable_cores()));
+  cache::Store store = tuner::open_for_writing(settings);
+  nlohmann::ordered_json objects = nlohmann::ordered_json::array();
+  const auto list = [&](const cache::Code& code, const char* from) {
+    objects.push_back({{"target", code.target},
+                       {"kernel", code.entry},
+                       {"bytes", code.bytes.size()},
+                       {"registers", code.resources.registers},
+                       {"shared_bytes", code.resources.shared_bytes},
+                       {"scratch_bytes", code.resources.scratch_bytes},
+                       {"code_from", from}});
+  };
+  std::vector<tuner::CompilePool::Result> compiling;
+  for (const auto& [key, source] : sources) {
+    if (const auto stored = store.code(key, pool.compiler().identity())) {
+      list(*stored, "cache");
+    } else {
+      compiling.push_back(pool.submit({source}));
+    }
+  }
+  for (tuner::CompilePool::Result& result : compiling) {
+    const cache::Code code = result.get().front();
+    store.put(code);
+    list(code, "compiled");
+  }
+  if (!options.json)
+    fmt::print("{}: {} code objects in {}, {} of them newly compiled by {}\n", target.name, objects.size(),
+               settings.cache.string(), compiling.size(), pool.compiler().identity());
+  return objects;
+}
+
+}  // namespace
+
+int compile(const Options& options) {
+  const Settings settings = Settings::from_environment();
+  std::vector<Architecture> targets(options.targets.size());
+  std::ranges::transform(options.targets, targets.begin(), target_named);
+  const Caches caches(settings);
+  const std::vector<Problem> problems = problems_in(options, caches);
+
+  tuner::catch_interrupts();
+  nlohmann::ordered_json all = nlohmann::ordered_json::array();
+  for (const Architecture& target : targets) {
+    const nlohmann::ordered_json objects =
+        compile_for(target, sources_for(problems, target, options, caches), options, settings);
+    all.insert(all.end(), objects.begin(), objects.end());
+  }
+  if (options.json) print_json({{"ok", true}, {"code", all}});
+  return 0;
+}
+
+}  // namespace kiln::cli

@@ -1,0 +1,55 @@
+#include "tuner/cli/winners.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tuner/cli/output.hpp"
+
+namespace kiln::cli {
+
+nlohmann::ordered_json to_json(const cache::Subject& subject) {
+  return {{"operation", subject.operation},
+          {"problem", subject.problem},
+          {"architecture", subject.architecture},
+          {"compute_units", subject.compute_units}};
+}
+
+nlohmann::ordered_json to_json(const cache::Winner& winner) {
+  nlohmann::ordered_json object = to_json(winner.subject);
+  object.update({{"device", winner.device_name},
+                 {"input", winner.input},
+                 {"config", winner.config},
+                 {"time_us", winner.time_us},
+                 {"default_time_us", winner.default_time_us},
+                 {"gain", winner.default_time_us / winner.time_us},
+                 {"noise", winner.noise}});
+  return object;
+}
+
+void print_winners(std::span<const cache::Winner> winners) {
+  std::string heading;
+  Table table;
+  const auto flush = [&] {
+    if (table.empty()) return;
+    fmt::print("{}\n", printable(heading));
+    print_table(std::exchange(table, {}));
+  };
+  for (const cache::Winner& winner : winners) {
+    const cache::Subject& subject = winner.subject;
+    const std::string group = fmt::format("{} on {} ({}, {} compute units)", subject.operation,
+                                          winner.device_name, subject.architecture, subject.compute_units);
+    if (group != heading) {
+      flush();
+      heading = group;
+      table = {{"problem", "default us", "tuned us", "gain", "noise", "winner"}};
+    }
+    table.push_back({subject.problem, fmt::format("{:.2f}", winner.default_time_us),
+                     fmt::format("{:.2f}", winner.time_us),
+                     fmt::format("{:.2f}x", winner.default_time_us / winner.time_us),
+                     fmt::format("{:.1f}%", 100 * winner.noise), winner.config});
+  }
+  flush();
+}
+
+}  // namespace kiln::cli

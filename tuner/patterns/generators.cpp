@@ -1,0 +1,176 @@
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "runtime/support/text.hpp"
+#include "sddmm/arguments.hpp"
+#include "tuner/patterns/pattern.hpp"
+#include "tuner/random.hpp"
+#include "tuner/usage_error.hpp"
+
+namespace kiln::tuner {
+namespace {
+
+using Numbers = std::vector<double>;
+
+Entry entry_at(std::int64_t row, std::int64_t column) {
+  return {static_cast<std::int32_t>(row), static_cast<std::int32_t>(column)};
+}
+
+Pattern with_room(double rows, double columns, double entries) {
+  check_pattern_size(rows, columns, entries);
+  Pattern pattern{{}, static_cast<std::int64_t>(rows), static_cast<std::int64_t>(columns)};
+  pattern.entries.reserve(static_cast<std::size_t>(entries));
+  return pattern;
+}
+
+template <int Points>
+Pattern stencil(const Numbers& numbers) {
+  const double cells = std::pow(numbers[0], 3);
+  Pattern pattern = with_room(cells, cells, cells * Points);
+  const auto side = static_cast<std::int64_t>(numbers[0]);
+  for (std::int64_t cell = 0; cell < pattern.rows; ++cell) {
+    for (int neighbour = 0; neighbour < 27; ++neighbour) {
+      const int dx = neighbour % 3 - 1;
+      const int dy = neighbour / 3 % 3 - 1;
+      const int dz = neighbour / 9 - 1;
+      if (Points == 7 && dx * dx + dy * dy + dz * dz > 1) continue;
+      const auto [low, high] =
+          std::minmax({cell % side + dx, cell / side % side + dy, cell / side / side + dz});
+      if (low >= 0 && high < side)
+        pattern.entries.push_back(entry_at(cell, cell + (dz * side + dy) * side + dx));
+    }
+  }
+  return pattern;
+}
+
+/// Square, with distinct sorted columns in each row.
+Pattern by_rows(const Numbers& numbers, auto draw_length, auto draw_column) {
+  if (numbers[1] > numbers[0])
+    throw UsageError("{} entries do not fit in a row of {}", numbers[1], numbers[0]);
+  Pattern pattern = with_room(numbers[0], numbers[0], numbers[0] * numbers[1]);
+  Random random(1);
+  std::vector<bool> taken(static_cast<std::size_t>(pattern.columns));
+  for (std::int64_t row = 0; row < pattern.rows; ++row) {
+    const std::size_t first = pattern.entries.size();
+    for (std::int64_t left = draw_length(random); left > 0;) {
+      const std::int64_t column = draw_column(random);
+      if (taken[static_cast<std::size_t>(column)]) continue;
+      taken[static_cast<std::size_t>(column)] = true;
+      pattern.entries.push_back(entry_at(row, column));
+      --left;
+    }
+    const std::span added = std::span(pattern.entries).subspan(first);
+    std::ranges::sort(added, {}, &Entry::column);
+    for (const Entry entry : added) taken[static_cast<std::size_t>(entry.column)] = false;
+  }
+  return pattern;
+}
+
+Pattern uniform(const Numbers& numbers) {
+  return by_rows(
+      numbers, [&](Random& /*random*/) { return static_cast<std::int64_t>(numbers[1]); },
+      [&](Random& random) { return static_cast<std::int64_t>(numbers[0] * random.unit()); });
+}
+
+Pattern powerlaw(const Numbers& numbers) {
+  constexpr double shape = 1.5;
+  const double shortest = numbers[1] * (shape - 1) / shape;
+  const double longest = std::max(1.0, std::floor(numbers[0] / 8));
+  return by_rows(
+      numbers,
+      [&](Random& random) {
+        return std::llround(std::min(shortest / std::pow(1 - random.unit(), 1 / shape), longest));
+      },
+      [&](Random& random) { return static_cast<std::int64_t>(numbers[0] * std::pow(random.unit(), 2)); });
+}
+
+/// Gives back what preprocessing measures: the length of runs, the reuse of columns and the band's width.
+Pattern look_alike(const Numbers& numbers) {
+  Pattern pattern = with_room(numbers[0], numbers[1], numbers[2]);
+  const double run_length = std::max(numbers[3], 1.0);
+  const double rows_per_run = numbers[0] * run_length / numbers[2];
+  // Distances drawn evenly below a bound are 0.94 bits shorter than it, on average.
+  const double reach = std::min(std::exp2(numbers[5] + 0.94), numbers[1] / 2);
+  const double reused_by_chance = 1 - std::exp(-sddmm_kernels::reuse_window / (2 * reach));
+  const double reused_on_purpose = (numbers[4] - reused_by_chance) / (1.001 - reused_by_chance);
+
+  Random random(1);
+  std::vector<Entry>& entries = pattern.entries;
+  const auto count = static_cast<std::int64_t>(numbers[2]);
+  std::int64_t row = 0;
+  double runs = 0;
+  for (std::int64_t entry = 0; entry < count; ++entry) {
+    // Many more runs than rows mean that the entries are not sorted by row.
+    if (random.unit() * run_length < 1)
+      row = rows_per_run > 0.7 ? std::llround(std::fmod(++runs * rows_per_run, numbers[0] - 0.5))
+                               : random.below(pattern.rows);
+    std::int64_t column = 0;
+    if (entry > 0 && random.unit() < reused_on_purpose) {
+      column =
+          entries.rbegin()[random.below(std::min<std::int64_t>(entry, sddmm_kernels::reuse_window))].column;
+    } else {
+      column = row * pattern.columns / pattern.rows + std::llround(random.signed_unit() * reach);
+      column = (column + pattern.columns) % pattern.columns;
+    }
+    entries.push_back(entry_at(row, column));
+  }
+  for (auto run = entries.begin(); run != entries.end();) {
+    const auto end = std::find_if(run, entries.end(), [&](Entry entry) { return entry.row != run->row; });
+    std::ranges::sort(run, end, {}, &Entry::column);
+    run = end;
+  }
+  return pattern;
+}
+
+struct Generator {
+  std::string_view form;
+  /// How many of its numbers, from the first, are counts.
+  std::size_t counts;
+  Pattern (*generate)(const Numbers&);
+};
+
+constexpr Generator generators[] = {
+    {"stencil7:G", 1, stencil<7>},
+    {"stencil27:G", 1, stencil<27>},
+    {"uniform:ROWS:PER_ROW", 2, uniform},
+    {"powerlaw:ROWS:PER_ROW", 2, powerlaw},
+    {"like:ROWS:COLUMNS:ENTRIES:RUN_LENGTH:REUSE:DISTANCE_BITS", 3, look_alike}};
+
+Numbers numbers_for(const Generator& generator, const std::string& text) {
+  const std::vector<std::string_view> names = split(generator.form, ':');
+  const std::vector<std::string_view> parts = split(text, ':');
+  if (parts.size() != names.size()) throw UsageError("'{}' must have the form {}", text, generator.form);
+  Numbers numbers;
+  for (std::size_t i = 1; i < parts.size(); ++i) {
+    const double number = parse_number<double>(parts[i]).value_or(-1);
+    const bool is_count = i <= generator.counts;
+    if (!std::isfinite(number) || number < 0 || (is_count && (number < 1 || number != std::floor(number))))
+      throw UsageError("{} in '{}' must be a {}", names[i], text,
+                       is_count ? "whole number from 1" : "number from 0");
+    numbers.push_back(number);
+  }
+  return numbers;
+}
+
+}  // namespace
+
+const char* const generator_forms = "stencil7:G, stencil27:G, uniform:ROWS:PER_ROW, powerlaw:ROWS:PER_ROW";
+
+std::optional<Pattern> generate_pattern(const std::string& text) {
+  for (const Generator& generator : generators) {
+    if (!text.starts_with(generator.form.substr(0, generator.form.find(':') + 1))) continue;
+    Pattern pattern = generator.generate(numbers_for(generator, text));
+    pattern.name = text;
+    return pattern;
+  }
+  return std::nullopt;
+}
+
+std::string look_alike_text(std::int64_t rows, std::int64_t columns, std::int64_t entries,
+                            const untyped::PatternStatistics& statistics) {
+  return fmt::format("like:{}:{}:{}:{:.3g}:{:.2g}:{:.3g}", rows, columns, entries, statistics.run_length,
+                     statistics.reuse, statistics.distance_bits);
+}
+
+}  // namespace kiln::tuner

@@ -1,0 +1,76 @@
+#include "tuner/trials.hpp"
+
+#include "cache/digest.hpp"
+
+namespace kiln::tuner {
+
+Trials::Trials(const Space& space, cache::Subject subject, std::string input, cache::Store& store,
+               CompilePool& pool, Runner& runner)
+    : space_(space),
+      subject_(std::move(subject)),
+      input_(std::move(input)),
+      store_(store),
+      pool_(pool),
+      runner_(runner) {}
+
+std::string Trials::build_of(const Config& config) const {
+  std::string keys;
+  for (const KernelSource& source : space_.operation().kernels(space_.problem(), config))
+    keys += code_key(source, pool_.compiler().architecture());
+  return cache::digest({pool_.compiler().identity(), keys});
+}
+
+void Trials::resume() {
+  for (const cache::Measurement& earlier : store_.measurements(subject_)) {
+    const std::optional<Config> config =
+        earlier.input == input_ ? space_.admit(earlier.config) : std::nullopt;
+    if (!config || earlier.build != build_of(*config)) continue;
+    // A compile is tried again, since a full disk fails it as well as a bad variant does.
+    if (earlier.time_us > 0) {
+      times_[*config] = *earlier.time_us;
+    } else if (earlier.outcome != outcome::compile_error) {
+      failures_[*config] = {earlier.outcome, earlier.reason};
+    }
+  }
+}
+
+CompilePool::Result Trials::start_compile(const Config& config) {
+  return pool_.submit(space_.operation().kernels(space_.problem(), config));
+}
+
+void Trials::finish_compile(const Config& config, CompilePool::Result result) {
+  try {
+    runner_.add(space_.problem(), config, result.get());
+  } catch (const Error& error) {
+    if (error.status() != kiln_status_compile_error) throw;
+    throw TrialFailed(config, {outcome::compile_error, error.what()});
+  }
+}
+
+void Trials::store(const Config& config, const Failure& result, std::optional<double> time) {
+  store_.put(cache::Measurement{subject_, input_, space_.operation().to_text(config), build_of(config),
+                                result.outcome, result.reason, time});
+}
+
+void Trials::record(const Config& config, double time) {
+  store(config, {outcome::ok, ""}, time);
+  times_[config] = time;
+  failures_.erase(config);
+}
+
+void Trials::record(const TrialFailed& failed) {
+  store(failed.config, failed.failure, std::nullopt);
+  failures_[failed.config] = failed.failure;
+  times_.erase(failed.config);
+}
+
+std::vector<Config> Trials::fastest(std::size_t count) const {
+  std::vector<Config> configs;
+  configs.reserve(times_.size());
+  for (const auto& [config, time] : times_) configs.push_back(config);
+  std::ranges::stable_sort(configs, {}, [this](const Config& config) { return times_.at(config); });
+  configs.resize(std::min(count, configs.size()));
+  return configs;
+}
+
+}  // namespace kiln::tuner

@@ -1,0 +1,91 @@
+#include "tuner/workers/compile_pool.hpp"
+
+#include <sys/resource.h>
+
+#include "runtime/support/error.hpp"
+#include "tuner/workers/messages.hpp"
+#include "tuner/workers/worker.hpp"
+
+namespace kiln::tuner {
+namespace {
+
+constexpr Seconds time_limit{60};
+/// The runner's host work comes first, or its launches arrive late and get timed.
+constexpr int worker_niceness = 10;
+
+Compiler compiler_for_workers(const Architecture& architecture, const Settings& settings) {
+  if (architecture.vendor == Vendor::amd && !settings.worker_hiprtc.empty())
+    return {architecture, settings.worker_hiprtc};
+  return Compiler::require(architecture);
+}
+
+}  // namespace
+
+CompilePool::CompilePool(const Architecture& architecture, const Settings& settings, int workers)
+    : compiler_(compiler_for_workers(architecture, settings)) {
+  for (int i = 0; i < workers; ++i)
+    threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+}
+
+CompilePool::~CompilePool() {
+  // All at once, or each would go on working while the one before it is joined.
+  for (std::jthread& thread : threads_) thread.request_stop();
+}
+
+CompilePool::Result CompilePool::submit(std::vector<KernelSource> sources) {
+  Job job([this, sources = std::move(sources)](Worker& worker, const std::stop_token& stop) {
+    return compile(sources, worker, stop);
+  });
+  Result result = job.get_future();
+  const std::scoped_lock lock(mutex_);
+  queue_.push_back(std::move(job));
+  has_job_.notify_one();
+  return result;
+}
+
+void CompilePool::abandon_queue() {
+  const std::scoped_lock lock(mutex_);
+  queue_.clear();
+}
+
+void CompilePool::work(const std::stop_token& stop) {
+  Worker worker("compile", {"TMPDIR=" + scratch_.path().string()});
+  std::unique_lock lock(mutex_);
+  while (has_job_.wait(lock, stop, [this] { return !queue_.empty(); }) && !stop.stop_requested()) {
+    Job job = std::move(queue_.front());
+    queue_.pop_front();
+    lock.unlock();
+    job(worker, stop);
+    lock.lock();
+  }
+  lock.unlock();
+}
+
+std::vector<cache::Code> CompilePool::compile(const std::vector<KernelSource>& sources, Worker& worker,
+                                              const std::stop_token& stop) const {
+  const Architecture& architecture = compiler_.architecture();
+  try {
+    return worker.ask(
+        {{"architecture", architecture}, {"compiler", compiler_.file().string()}, {"sources", sources}},
+        time_limit, stop);
+  } catch (const WorkerLost& lost) {
+    const bool may_be_too_old = architecture.vendor == Vendor::amd && !lost.timed_out();
+    fail(kiln_status_compile_error, "compiling for {}, {} {}{}", architecture.name, compiler_.file().string(),
+         lost.what(),
+         may_be_too_old
+             ? "\nhipRTC does this on a target that it does not know; KILN_HIPRTC can name a newer one"
+             : "");
+  }
+}
+
+void serve_compiles() {
+  setpriority(PRIO_PROCESS, 0, worker_niceness);
+  serve([](const nlohmann::json& question) {
+    const Compiler compiler(question.at("architecture"), question.at("compiler").get<std::string>());
+    nlohmann::json objects = nlohmann::json::array();
+    for (const KernelSource source : question.at("sources")) objects.push_back(compiler.compile(source));
+    return objects;
+  });
+}
+
+}  // namespace kiln::tuner

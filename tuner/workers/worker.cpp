@@ -1,0 +1,112 @@
+#include "tuner/workers/worker.hpp"
+
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+#include <csignal>
+#include <nlohmann/json.hpp>
+
+#include "runtime/api/boundary.hpp"
+#include "tuner/interrupt.hpp"
+#include "tuner/usage_error.hpp"
+
+namespace kiln::tuner {
+namespace {
+
+using nlohmann::json;
+
+constexpr Seconds patience_slice{0.05};
+constexpr std::size_t longest_last_words = 300;
+
+/// Each message is its length, then CBOR. A dead peer shows when the reply is read.
+void send_message(int socket, const json& message) {
+  std::string bytes(sizeof(std::size_t), '\0');
+  json::to_cbor(message, bytes);
+  const std::size_t length = bytes.size() - sizeof(length);
+  std::memcpy(bytes.data(), &length, sizeof(length));
+  for (std::string_view rest = bytes; !rest.empty();) {
+    const ssize_t sent = send(socket, rest.data(), rest.size(), MSG_NOSIGNAL);
+    if (sent < 0 && errno != EINTR) return;
+    rest.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(sent, 0)));
+  }
+}
+
+bool receive_exactly(int socket, void* destination, std::size_t bytes) {
+  for (std::size_t done = 0; done < bytes;) {
+    const ssize_t received = recv(socket, static_cast<char*>(destination) + done, bytes - done, 0);
+    if (received == 0 || (received < 0 && errno != EINTR)) return false;
+    done += static_cast<std::size_t>(std::max<ssize_t>(received, 0));
+  }
+  return true;
+}
+
+std::optional<json> receive_message(int socket) {
+  std::size_t length = 0;
+  if (!receive_exactly(socket, &length, sizeof(length))) return std::nullopt;
+  std::string bytes(length, '\0');
+  if (!receive_exactly(socket, bytes.data(), length)) return std::nullopt;
+  return json::from_cbor(bytes);
+}
+
+/// Counts slices and not the clock, so that a job suspended for an hour does not wake up to a hang.
+bool wait_for_reply(int socket, Seconds time_limit, const std::stop_token& cancel) {
+  for (Seconds waited{}; waited < time_limit; waited += patience_slice) {
+    stop_if_interrupted();
+    if (cancel.stop_requested()) throw Interrupted();
+    if (wait_until_readable(socket, after(patience_slice))) return true;
+  }
+  return false;
+}
+
+std::string describe_death(const Ending& ending) {
+  std::string_view words = ending.output;
+  words = words.substr(0, words.find_last_not_of(" \n") + 1).substr(0, longest_last_words);
+  return words.empty() ? ending.description : fmt::format("{}: {}", ending.description, words);
+}
+
+json reply_to(const json& question, const std::function<json(const json&)>& answer) {
+  try {
+    return {{"answer", answer(question)}};
+  } catch (const UsageError& error) {
+    return {{"usage", error.what()}};
+  } catch (...) {
+    const kiln_status status = status_of_current_exception();
+    return {{"status", status}, {"error", kiln_last_error()}};
+  }
+}
+
+}  // namespace
+
+json Worker::ask(const json& question, Seconds time_limit, const std::stop_token& cancel) {
+  if (!process_)
+    process_.emplace(std::vector<std::string>{"/proc/self/exe", "worker", role_}, Process::Group::own,
+                     variables_);
+  send_message(process_->socket(), question);
+  if (!wait_for_reply(process_->socket(), time_limit, cancel)) {
+    stop();
+    throw WorkerLost(fmt::format("did not finish in {:.1f} s", time_limit.count()), true);
+  }
+  std::optional<json> reply = receive_message(process_->socket());
+  if (!reply) {
+    const Ending ending = process_->finish(after(Seconds(1)));
+    stop();
+    // A batch system signals all of a job's processes at once, and that is not the variant's doing.
+    stop_if_interrupted();
+    throw WorkerLost(describe_death(ending), false);
+  }
+  if (reply->contains("usage")) throw UsageError("{}", reply->at("usage").get<std::string>());
+  if (reply->contains("error")) throw Error(reply->at("status"), reply->at("error"));
+  return std::move(reply->at("answer"));
+}
+
+void serve(const std::function<json(const json&)>& answer) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // Crashes are expected here, and should leave no core files.
+  const rlimit none{};
+  setrlimit(RLIMIT_CORE, &none);
+  while (const std::optional<json> question = receive_message(STDIN_FILENO))
+    send_message(STDIN_FILENO, reply_to(*question, answer));
+}
+
+}  // namespace kiln::tuner

@@ -1,0 +1,7 @@
+#include "tuner/workloads/sddmm.hpp"
+
+namespace kiln::tuner {
+
+Catalog built_in_catalog() { return {&sddmm_family()}; }
+
+}  // namespace kiln::tuner

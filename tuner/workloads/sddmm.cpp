@@ -1,0 +1,307 @@
+#include "tuner/workloads/sddmm.hpp"
+
+#include <cmath>
+
+#include "runtime/api/boundary.hpp"
+#include "runtime/ops/sddmm.hpp"
+#include "tuner/random.hpp"
+#include "tuner/usage_error.hpp"
+
+namespace kiln::tuner {
+namespace {
+
+namespace op = ops::sddmm;
+
+/// Beyond this many products the reference is a sample.
+constexpr std::int64_t most_reference_products = 1 << 26;
+constexpr std::int64_t most_reference_elements = 1 << 20;
+constexpr std::int64_t longest_k = 1 << 24;
+
+std::shared_ptr<const Pattern> pattern_for(const Request& request) {
+  const bool is_whole = request.at("entries") == "all";
+  const auto count =
+      static_cast<std::size_t>(is_whole ? 0 : whole_number(request, "entries", 1, Pattern::most_entries));
+  std::shared_ptr<const Pattern> whole = load_pattern(request.at("matrix"));
+  if (is_whole || whole->entries.empty()) return whole;
+  check_pattern_size(0, 0, static_cast<double>(count));
+  auto resized =
+      std::make_shared<Pattern>(Pattern{whole->name, whole->rows, whole->columns, std::vector<Entry>(count)});
+  for (std::size_t i = 0; i < count; ++i) resized->entries[i] = whole->entries[i % whole->entries.size()];
+  return resized;
+}
+
+/// Each pointer holds only its array's offset from an aligned address, which is enough to tell the problem.
+SddmmOperands shapes_for(const Request& request) {
+  const ElementType& type = *std::ranges::find(element_types, request.at("type"), &ElementType::name);
+  const std::int64_t k = whole_number(request, "k", 0, longest_k);
+  const double beta = real_number(request, "beta");
+  const auto offset = static_cast<std::uintptr_t>(whole_number(request, "align", type.alignment(), 16) % 16);
+  const auto* values = reinterpret_cast<const void*>(offset);  // NOLINT(performance-no-int-to-ptr)
+  const auto dense = [&](std::int64_t rows, std::int64_t columns, const char* flag) {
+    const bool by_rows = request.at(flag) == "row";
+    return untyped::Dense{rows,   columns,       by_rows ? columns : rows,
+                          values, type.datatype, by_rows ? kiln_order_row : kiln_order_column};
+  };
+  const std::shared_ptr<const Pattern> pattern = pattern_for(request);
+  return {pattern,
+          dense(pattern->rows, k, "a-order"),
+          dense(k, pattern->columns, "b-order"),
+          {pattern->rows, pattern->columns, std::ssize(pattern->entries), nullptr, nullptr, nullptr,
+           type.datatype, request.at("index") == "i64" ? kiln_indextype_i64 : kiln_indextype_i32,
+           kiln_index_base_zero},
+          beta};
+}
+
+Problem problem_of(const SddmmOperands& operands, const untyped::Sparse& c) {
+  return op::problem_of(
+      {kiln_operation_none, kiln_operation_none, {}, operands.a, operands.b, {}, c, c.type});
+}
+
+template <class T>
+std::vector<T> random_values(std::int64_t count, Random& random) {
+  using Real = decltype(std::real(T{}));
+  std::vector<T> values(static_cast<std::size_t>(count));
+  for (Real& part :
+       std::span(reinterpret_cast<Real*>(values.data()), values.size() * (sizeof(T) / sizeof(Real))))
+    part = static_cast<Real>(random.signed_unit());
+  return values;
+}
+
+template <class T>
+Expected expect(const SddmmOperands& operands, std::size_t element, const T* a, const T* b, T old) {
+  using Wide = std::conditional_t<std::is_floating_point_v<T>, double, std::complex<double>>;
+  const auto size = [](Wide value) { return std::abs(std::real(value)) + std::abs(std::imag(value)); };
+  const std::int64_t k = operands.a.columns;
+  const Entry entry = operands.pattern->entries[element];
+  const std::int64_t a_step = operands.a.order == kiln_order_row ? 1 : operands.a.rows;
+  const std::int64_t b_step = operands.b.order == kiln_order_column ? 1 : operands.b.columns;
+  a += entry.row * (operands.a.order == kiln_order_row ? k : 1);
+  b += entry.column * (operands.b.order == kiln_order_column ? k : 1);
+  Wide sum{};
+  double magnitude = 0;
+  for (std::int64_t i = 0; i < k; ++i) {
+    const Wide product = Wide(a[i * a_step]) * Wide(b[i * b_step]);
+    sum += product;
+    magnitude += size(product);
+  }
+  const Wide kept = operands.beta * Wide(old);
+  return {element, SddmmOperands::alpha * sum + kept, SddmmOperands::alpha * magnitude + size(kept)};
+}
+
+template <class Descriptor>
+using Owned = std::unique_ptr<Descriptor, kiln_status (*)(const Descriptor*)>;
+
+class SddmmWorkload final : public Workload {
+ public:
+  SddmmWorkload(const Handle& handle, const Request& request)
+      : Workload(handle),
+        handle_(handle.get()),
+        operands_(shapes_for(request)),
+        type_(element_type(operands_.c.type)),
+        preprocesses_(request.at("preprocess") == "yes") {
+    const auto vectors = static_cast<double>(operands_.c.rows + operands_.c.columns);
+    arrays_.check_room(vectors * static_cast<double>(operands_.a.columns) * type_.bytes + entry_bytes(2));
+    with_host_type(type_, [this]<class T>(T /*zero*/) { create_values<T>(); });
+    if (operands_.c.index_type == kiln_indextype_i64) {
+      create_indices<std::int64_t>();
+    } else {
+      create_indices<std::int32_t>();
+    }
+    create_descriptors();
+    analyse();
+  }
+
+  const SddmmOperands& operands() const { return operands_; }
+
+  Problem problem() const override { return problem_of(operands_, c_->matrix); }
+
+  std::string label() const override {
+    const untyped::Sparse& c = operands_.c;
+    return fmt::format("{} ({} x {}, {} entries) k={}{}", operands_.pattern->name, c.rows, c.columns,
+                       c.entries, operands_.a.columns,
+                       operands_.beta == 0 ? "" : fmt::format(" beta={}", operands_.beta));
+  }
+
+  Cost cost() const override {
+    const auto count_used = [this](std::int64_t count, std::int32_t Entry::* index) {
+      std::vector<bool> used(static_cast<std::size_t>(count));
+      for (const Entry& entry : operands_.pattern->entries)
+        used[static_cast<std::size_t>(entry.*index)] = true;
+      return static_cast<double>(std::ranges::count(used, true));
+    };
+    const double vectors =
+        count_used(operands_.c.rows, &Entry::row) + count_used(operands_.c.columns, &Entry::column);
+    const auto k = static_cast<double>(operands_.a.columns);
+    return {vectors * k * type_.bytes + entry_bytes(operands_.beta == 0 ? 1 : 2),
+            static_cast<double>(operands_.c.entries) * k * (type_.is_complex ? 8 : 2),
+            type_.alignment() == sizeof(double)};
+  }
+
+  void analyse() override {
+    if (preprocesses_) invoke(kiln_sddmm_preprocess);
+  }
+
+  void call() override { invoke(kiln_sddmm); }
+
+ private:
+  void invoke(decltype(kiln_sddmm) function) {
+    check(function(handle_, kiln_operation_none, kiln_operation_none, alpha_.data(), a_.get(), b_.get(),
+                   beta_.data(), c_.get(), type_.datatype, kiln_sddmm_alg_default, nullptr));
+  }
+
+  double entry_bytes(int value_copies) const {
+    return static_cast<double>(operands_.c.entries) *
+           (2 * index_bytes(operands_.c.index_type) + value_copies * type_.bytes);
+  }
+
+  template <class T>
+  void create_values() {
+    const std::int64_t k = operands_.a.columns;
+    const std::int64_t entries = operands_.c.entries;
+    Random random(2);
+    const std::vector<T> a = random_values<T>(operands_.c.rows * k, random);
+    const std::vector<T> b = random_values<T>(k * operands_.c.columns, random);
+    const std::vector<T> old = random_values<T>(operands_.beta == 0 ? 0 : entries, random);
+    const auto offset = reinterpret_cast<std::uintptr_t>(operands_.a.values);
+    operands_.a.values = arrays_.add_input("A", std::as_bytes(std::span(a)), offset);
+    operands_.b.values = arrays_.add_input("B", std::as_bytes(std::span(b)), offset);
+    operands_.c.values =
+        arrays_.add_output("C", static_cast<std::size_t>(entries) * sizeof(T), std::as_bytes(std::span(old)));
+
+    // Odd, so that the sample meets every lane; from the end, where a partial block is.
+    const std::int64_t spacing =
+        std::max(entries * k / most_reference_products, entries / most_reference_elements) | 1;
+    reference_ = {&type_, k};
+    for (std::int64_t entry = (entries - 1) % spacing; entry >= 0 && entry < entries; entry += spacing) {
+      const auto element = static_cast<std::size_t>(entry);
+      reference_.elements.push_back(
+          expect(operands_, element, a.data(), b.data(), old.empty() ? T{} : old[element]));
+    }
+  }
+
+  template <class Index>
+  void create_indices() {
+    const auto add = [this](const char* name, std::int32_t Entry::* index) {
+      std::vector<Index> indices(operands_.pattern->entries.size());
+      std::ranges::transform(operands_.pattern->entries, indices.begin(), index);
+      return arrays_.add_input(name, std::as_bytes(std::span(indices)));
+    };
+    operands_.c.row_indices = add("the row indices", &Entry::row);
+    operands_.c.column_indices = add("the column indices", &Entry::column);
+  }
+
+  void create_descriptors() {
+    const auto describe = [](const untyped::Dense& matrix) {
+      kiln_const_dnmat_descr descriptor = nullptr;
+      check(kiln_create_const_dnmat_descr(&descriptor, matrix.rows, matrix.columns, matrix.leading_dimension,
+                                          matrix.values, matrix.type, matrix.order));
+      return descriptor;
+    };
+    a_.reset(describe(operands_.a));
+    b_.reset(describe(operands_.b));
+    const untyped::Sparse& c = operands_.c;
+    kiln_spmat_descr descriptor = nullptr;
+    check(kiln_create_coo_descr(&descriptor, c.rows, c.columns, c.entries, const_cast<void*>(c.row_indices),
+                                const_cast<void*>(c.column_indices), c.values, c.index_type, c.base, c.type));
+    c_.reset(descriptor);
+  }
+
+  kiln_handle handle_;
+  SddmmOperands operands_;
+  const ElementType& type_;
+  bool preprocesses_;
+  ScalarBytes alpha_ = scalar_bytes(type_, SddmmOperands::alpha);
+  ScalarBytes beta_ = scalar_bytes(type_, operands_.beta);
+  Owned<const kiln_dnmat_data> a_{nullptr, kiln_destroy_dnmat_descr};
+  Owned<const kiln_dnmat_data> b_{nullptr, kiln_destroy_dnmat_descr};
+  Owned<kiln_spmat_data> c_{nullptr, kiln_destroy_spmat_descr};
+};
+
+class SddmmFamily final : public WorkloadFamily {
+ public:
+  const Operation& operation() const override { return op::operation(); }
+
+  std::vector<Flag> flags() const override {
+    return {{"matrix", "uniform:4096:8",
+             fmt::format("The pattern: a .mtx or .mtx.gz file, or {}", generator_forms)},
+            {"type", "f32", "The element type", element_type_names()},
+            {"k", "64", "The length of the dot products"},
+            {"index", "i32", "The index type", {"i32", "i64"}},
+            {"a-order", "row", "How A, rows x k, is stored", {"row", "column"}},
+            {"b-order", "column", "How B, k x columns, is stored", {"row", "column"}},
+            {"align", "16", "The alignment of A and B, in bytes", {"4", "8", "16"}},
+            {"beta", "0", "The factor of C's old values"},
+            {"entries", "all", "Cut or repeat the pattern to this many entries"},
+            {"preprocess", "yes", "Whether the call is preprocessed", {"yes", "no"}}};
+  }
+
+  std::unique_ptr<Workload> create(const Handle& handle, const Request& request) const override {
+    return std::make_unique<SddmmWorkload>(handle, request);
+  }
+
+  std::vector<Problem> problems_of(const Request& request) const override {
+    const SddmmOperands operands = shapes_for(request);
+    std::vector<Problem> problems;
+    for (const op::PatternKind kind : {op::unknown, op::scattered, op::clustered, op::unsorted})
+      problems.emplace_back(problem_of(operands, operands.c)).traits[op::trait::pattern] = kind;
+    return problems;
+  }
+
+  Request look_alike(const Problem& problem, const Fields& sample) const override {
+    const auto noted = [&](const char* name, auto typical) {
+      const auto field = sample.find(name);
+      return field == sample.end() ? typical
+                                   : parse_number<decltype(typical)>(field->second).value_or(typical);
+    };
+    const std::int64_t entries = noted("entries", problem[op::trait::entries] / 2);
+    const std::int64_t columns = noted("columns", problem[op::trait::columns] / 2);
+    const std::int64_t rows =
+        noted("rows", std::max<std::int64_t>(2 * entries / problem[op::trait::row_length], 1));
+    const untyped::PatternStatistics statistics{
+        noted("run_length", static_cast<float>(entries) / static_cast<float>(rows)), noted("reuse", 0.0F),
+        noted("distance_bits", std::log2(static_cast<float>(columns)))};
+    const auto label = [&](std::size_t trait) {
+      return operation().traits()[trait].labels[static_cast<std::size_t>(problem[trait])];
+    };
+    const bool is_strided = problem[op::trait::a] == op::strided && problem[op::trait::b] == op::strided;
+    return completed({{"matrix", look_alike_text(rows, columns, entries, statistics)},
+                      {"type", label(op::trait::type)},
+                      {"k", std::to_string(noted("k", problem[op::trait::k]))},
+                      {"index", label(op::trait::index)},
+                      {"a-order", problem[op::trait::a] == op::contiguous ? "row" : "column"},
+                      {"b-order", problem[op::trait::b] == op::contiguous ? "column" : "row"},
+                      {"align", std::to_string(is_strided ? 16 : problem[op::trait::align])},
+                      {"preprocess", problem[op::trait::pattern] == op::unknown ? "no" : "yes"}});
+  }
+
+  std::vector<Request> edges(const Problem& problem, const Request& request) const override {
+    const ElementType& type = element_types[static_cast<std::size_t>(problem[op::trait::type])];
+    const std::int64_t k_step = std::max<std::int64_t>(problem[op::trait::align] / type.bytes, 1);
+    const std::int64_t k = problem[op::trait::k];
+    const std::int64_t entries = problem[op::trait::entries];
+    const auto at = [&](std::int64_t edge_k, std::int64_t edge_entries, const char* beta) {
+      Request edge = request;
+      edge["k"] = std::to_string(edge_k);
+      edge["entries"] = std::to_string(edge_entries);
+      edge["beta"] = beta;
+      return edge;
+    };
+    // One short of the bucket's end leaves a partial block.
+    return {at(op::k_buckets.smallest_in(k) - 1 + k_step, op::entry_buckets.smallest_in(entries), "0.5"),
+            at(k, entries - 1, "0")};
+  }
+};
+
+}  // namespace
+
+const SddmmOperands* sddmm_operands(const Workload& workload) {
+  const auto* sddmm = dynamic_cast<const SddmmWorkload*>(&workload);
+  return sddmm ? &sddmm->operands() : nullptr;
+}
+
+const WorkloadFamily& sddmm_family() {
+  static const SddmmFamily family;
+  return family;
+}
+
+}  // namespace kiln::tuner
