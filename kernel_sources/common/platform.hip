@@ -17,8 +17,8 @@
 
 namespace kiln {
 
-using i32 = int;
 using i64 = long long;
+using u32 = unsigned;
 using u64 = unsigned long long;
 
 constexpr int wave_size = KILN_WAVE_SIZE;

@@ -21,10 +21,11 @@ struct Analysis {
     u64 row_runs = 0;
     u64 first_bad_entry = 0;
     for (i64 entry = grid_thread(); entry < pattern.entries; entry += grid_threads()) {
-      const auto position = Position<Index>::of(pattern, entry);
+      const auto position = Position<Index>::read(pattern, entry);
       if (position.is_padding()) continue;
-      if (first_bad_entry == 0 && !position.is_inside(pattern)) first_bad_entry = pattern.entries - entry;
-      if (entry == 0 || Position<Index>::of(pattern, entry - 1).row != position.row) ++row_runs;
+      if (first_bad_entry == 0 && !position.from_zero(pattern).is_inside(pattern))
+        first_bad_entry = pattern.entries - entry;
+      if (entry == 0 || Position<Index>::read(pattern, entry - 1).row != position.row) ++row_runs;
     }
     if (first_bad_entry != 0) atomicMax(&totals.first_bad_entry, first_bad_entry);
     add(&totals.row_runs, row_runs);
@@ -41,8 +42,8 @@ struct Analysis {
 
   static KILN_DEVICE u64 distance_bits(const CooPattern& pattern, Position<Index> position) {
     const double slope = static_cast<double>(pattern.columns) / static_cast<double>(pattern.rows);
-    const i64 diagonal = static_cast<i64>(static_cast<double>(position.row - pattern.base) * slope);
-    const i64 distance = position.column - pattern.base - diagonal;
+    const i64 diagonal = static_cast<i64>(static_cast<double>(position.row) * slope);
+    const i64 distance = static_cast<i64>(position.column) - diagonal;
     return 64 - __clzll(distance < 0 ? -distance : distance);
   }
 
@@ -54,7 +55,7 @@ struct Analysis {
     for (i64 sample = grid_thread(); sample < most_samples; sample += grid_threads()) {
       // An even spacing could meet the same place in every row of a mesh.
       const i64 entry = sample * spacing + (sample * 2654435761LL >> 8) % spacing;
-      const auto position = Position<Index>::of(pattern, entry);
+      const auto position = Position<Index>::read(pattern, entry, entry < pattern.entries).from_zero(pattern);
       if (!position.is_inside(pattern)) continue;
       ++samples;
       reused += static_cast<u64>(is_reused(pattern, entry));

@@ -8,6 +8,7 @@ namespace kiln::sddmm_kernels {
 struct CooPattern {
   const void* row_indices;
   const void* column_indices;
+  /// No more than the indices can reach, so that a negative index, read as unsigned, lies beyond them.
   long long rows;
   long long columns;
   long long entries;

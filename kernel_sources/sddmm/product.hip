@@ -1,54 +1,10 @@
 // SDDMM by entries: a group of lanes shares each dot product and walks along consecutive entries.
 #pragma once
 
-#include "common/lanes.hip"
 #include "sddmm/coo.hip"
+#include "sddmm/fragment.hip"
 
 namespace kiln::sddmm_kernels {
-
-/// One lane's share of a tile of k: `Steps` packs, interleaved with those of the group's other lanes.
-template <class T, int Lanes, int Vector, int Steps, int Alignment>
-struct Fragment {
-  using Element = T;
-  using Group = LaneGroup<Lanes>;
-  static constexpr int lanes = Lanes;
-  static constexpr int tile = Lanes * Vector * Steps;
-
-  Pack<T, Vector, Alignment> packs[Steps];
-
-  /// Elements from `start + length` on read as zero. `length` is a multiple of `Vector`.
-  template <bool Contiguous>
-  static KILN_DEVICE Fragment load(const Vectors& vectors, i64 index, i64 start, int length) {
-    const auto* values = static_cast<const T*>(vectors.values);
-    Fragment fragment{};
-#pragma unroll
-    for (int step = 0; step < Steps; ++step) {
-      const int offset = (step * Lanes + Group::lane()) * Vector;
-      if (offset >= length) continue;
-      if constexpr (Contiguous) {
-        fragment.packs[step] = *reinterpret_cast<const Pack<T, Vector, Alignment>*>(
-            values + index * vectors.stride + start + offset);
-      } else {
-#pragma unroll
-        for (int i = 0; i < Vector; ++i)
-          fragment.packs[step].elements[i] = values[(start + offset + i) * vectors.stride + index];
-      }
-    }
-    return fragment;
-  }
-
-  KILN_DEVICE T dot(bool conjugate, const Fragment& other) const {
-    T sum{};
-#pragma unroll
-    for (int step = 0; step < Steps; ++step) {
-#pragma unroll
-      for (int i = 0; i < Vector; ++i)
-        sum = multiply_add(conjugate_if(conjugate, packs[step].elements[i]), other.packs[step].elements[i],
-                           sum);
-    }
-    return sum;
-  }
-};
 
 /// A group has `Unroll` entries in flight and takes `Walk` such rounds. With `KeepRow` it loads a row of A
 /// only when the row changes, which pays on long rows and stalls on short ones.
@@ -68,10 +24,11 @@ struct Product {
   struct Round {
     Position<Index> positions[Unroll];
 
-    static KILN_DEVICE Round at(const CooPattern& pattern, i64 first) {
+    static KILN_DEVICE Round at(const CooPattern& pattern, i64 first, int entries_left) {
       Round round;
 #pragma unroll
-      for (int u = 0; u < Unroll; ++u) round.positions[u] = Position<Index>::of(pattern, first + u);
+      for (int u = 0; u < Unroll; ++u)
+        round.positions[u] = Position<Index>::read(pattern, first + u, u < entries_left);
       return round;
     }
 
@@ -81,11 +38,10 @@ struct Product {
       unsigned real = 0;
 #pragma unroll
       for (int u = 0; u < Unroll; ++u) {
-        Position<Index>& position = positions[u];
+        const Position<Index> position = positions[u].from_zero(pattern);
         const bool inside = position.is_inside(pattern);
         real |= static_cast<unsigned>(inside) << u;
-        position.row = inside ? position.row - pattern.base : 0;
-        position.column = inside ? position.column - pattern.base : 0;
+        positions[u] = {inside ? position.row : 0, inside ? position.column : 0};
       }
       return real;
     }
@@ -101,14 +57,15 @@ struct Product {
     Tile columns[Unroll];
 #pragma unroll
     for (int u = 0; u < Unroll; ++u)
-      columns[u] = Tile::template load<ContiguousB>(arguments.b, round.positions[u].column, start, length);
+      columns[u].template load<ContiguousB>(arguments.b, round.positions[u].column, start, length);
 #pragma unroll
     for (int u = 0; u < Unroll; ++u) {
       if (!KeepRow || round.positions[u].row != row.index) {
         row.index = round.positions[u].row;
-        row.fragment = Tile::template load<ContiguousA>(arguments.a, row.index, start, length);
+        row.fragment.template load<ContiguousA>(arguments.a, row.index, start, length);
       }
-      const T part = row.fragment.dot(arguments.conjugate_a, columns[u]);
+      // Summing each tile on its own keeps the rounding error of a long k small.
+      const T part = row.fragment.dot(arguments.conjugate_a, columns[u], length);
       sums[u] = OneTile ? part : sums[u] + part;
     }
   }
@@ -127,14 +84,18 @@ struct Product {
 
   static KILN_DEVICE void walk(const Arguments& arguments, i64 first, T alpha, T beta) {
     const i64 k = equals(alpha, 0) ? 0 : arguments.k;
-    Row row{-1, {}};
-    Round next = Round::at(arguments.pattern, first);
+    const i64 entries_to_end = arguments.pattern.entries - first;
+    const int entries =
+        entries_to_end < entries_per_group ? static_cast<int>(entries_to_end) : entries_per_group;
+    Row row;
+    row.index = Position<Index>::none;
+    Round next = Round::at(arguments.pattern, first, entries);
 #pragma unroll 1
     for (int step = 0; step < Walk; ++step, first += Unroll) {
       Round round = next;
       const unsigned real = round.resolve(arguments.pattern);
       // Fetched a round ahead, so that their latency hides behind this round's loads.
-      if (step + 1 < Walk) next = Round::at(arguments.pattern, first + Unroll);
+      if (step + 1 < Walk) next = Round::at(arguments.pattern, first + Unroll, entries - (step + 1) * Unroll);
 
       T sums[Unroll] = {};
       add_tiles(arguments, round, k, row, sums);

@@ -49,6 +49,7 @@ int widest_vector(const Problem& problem) {
 }
 
 const char* index_name(const Problem& problem) { return problem[trait::index] == 0 ? "i32" : "i64"; }
+const char* unsigned_index(const Problem& problem) { return problem[trait::index] == 0 ? "u32" : "u64"; }
 
 class Sddmm final : public Operation {
  public:
@@ -88,15 +89,18 @@ class Sddmm final : public Operation {
     return fills_sectors && (tiling.one_tile() || tiling.lanes >= 16);
   }
 
-  Config default_config(const Problem& problem, const Architecture& /*architecture*/) const override {
+  Config default_config(const Problem& problem, const Architecture& architecture) const override {
     const int vector = widest_vector(problem);
     const int bytes = vector * type_of(problem).bytes;
     const int packs = static_cast<int>(problem[trait::k]) / vector;
     // Neighbouring entries are all that a strided B can coalesce over.
     const int lanes =
-        problem[trait::b] == strided ? 1 : std::min(packs, std::clamp(packs / 2, 64 / bytes, 32));
-    const int unroll = std::max(1, 4 / std::min(packs / lanes, most_steps));
-    return {128, lanes, vector, std::min(unroll, 2), 1, 0};
+        problem[trait::b] == strided ? 1 : std::min(packs, std::clamp(packs / 4, 64 / bytes, 32));
+    const int unroll = packs / lanes <= 4 ? 2 : 1;
+    const bool keep_row = unroll > 1 && problem[trait::k] < k_buckets.last;
+    const auto walking = [&](int walk) { return Config{128, lanes, vector, unroll, walk, keep_row ? 1 : 0}; };
+    const bool has_long_rows = keep_row && problem[trait::row_length] >= 64;
+    return has_long_rows && allows(problem, architecture, walking(4)) ? walking(4) : walking(1);
   }
 
   std::vector<KernelSource> kernels(const Problem& problem, const Config& config) const override {
@@ -114,15 +118,15 @@ class Sddmm final : public Operation {
                     tiling.keep_row ? "_keep_row" : ""),
         fmt::format("sddmm_kernels::Product<sddmm_kernels::Fragment<{}, {}, {}, {}, {}>, {}, {}, {}, {}, {}, "
                     "{}, {}, {}>",
-                    type.name, tiling.lanes, tiling.vector, tiling.steps(), alignment, index_name(problem),
-                    tiling.one_tile(), contiguous_a, contiguous_b, tiling.threads, tiling.unroll, tiling.walk,
-                    tiling.keep_row))};
+                    type.name, tiling.lanes, tiling.vector, tiling.steps(), alignment,
+                    unsigned_index(problem), tiling.one_tile(), contiguous_a, contiguous_b, tiling.threads,
+                    tiling.unroll, tiling.walk, tiling.keep_row))};
   }
 
   std::vector<KernelSource> analysis_kernels(const Problem& problem) const override {
-    return {
-        instantiate("sddmm/analysis.hip", fmt::format("sddmm_analysis_coo_{}", index_name(problem)),
-                    fmt::format("sddmm_kernels::Analysis<{}, {}>", index_name(problem), analysis_threads))};
+    return {instantiate(
+        "sddmm/analysis.hip", fmt::format("sddmm_analysis_coo_{}", index_name(problem)),
+        fmt::format("sddmm_kernels::Analysis<{}, {}>", unsigned_index(problem), analysis_threads))};
   }
 
   std::vector<Problem> standard_grid() const override {
@@ -186,7 +190,10 @@ std::string describe(const untyped::Sddmm& call) {
 }
 
 kernels::CooPattern pattern_of(const untyped::Sparse& c) {
-  return {c.row_indices, c.column_indices, c.rows, c.columns, c.entries, c.base};
+  const std::int64_t reach =
+      c.index_type == kiln_indextype_i32 ? (std::int64_t{1} << 31) - c.base : INT64_MAX;
+  return {c.row_indices, c.column_indices, std::min(c.rows, reach), std::min(c.columns, reach), c.entries,
+          c.base};
 }
 
 LaunchShape shape_for(std::int64_t entries, int entries_per_block, int threads, std::int64_t block_limit) {

@@ -93,6 +93,16 @@ TEST_F(Sddmm, PreprocessingReportsTheFirstIndexOutOfRange) {
   EXPECT_THAT(error_of([&] { sddmm_preprocess(handle_, small_.c); }), HasSubstr("entry 0 of C is at (0, 1)"));
 }
 
+TEST_F(Sddmm, PaddingStaysPaddingWhenTheMatrixIsTallerThanItsIndicesReach) {
+  constexpr std::int64_t tall = std::int64_t{1} << 33;
+  small_.rows.upload(handle_, {-1, INT32_MIN, INT32_MAX});
+  auto c =
+      coo(tall, 3, 3, small_.rows.data(), small_.columns.data(), small_.values.data(), kiln_index_base_one);
+  sddmm_preprocess(handle_, c);
+  sddmm(handle_, 1, row_major<float>(nullptr, tall, 0), row_major<float>(nullptr, 0, 3), 2, c);
+  EXPECT_THAT(small_.result(), ElementsAre(100, 200, 600));
+}
+
 TEST_F(Sddmm, IndicesMayChangeAfterPreprocessing) {
   sddmm_preprocess(handle_, small_.c);
   small_.rows.upload(handle_, {2, -1, 0});
@@ -156,7 +166,7 @@ TEST(SddmmDefaults, ASweepOfKNeedsFewKernels) {
     for (const kiln_order order : {kiln_order_row, kiln_order_column}) {
       for (const std::int64_t entries : {10, 100'000, 10'000'000}) {
         DefaultKernels kernels;
-        for (int k = 0; k <= 1030; ++k) kernels.add(type, k, entries / 10, entries, order);
+        for (int k = 0; k <= 1030; ++k) kernels.add(type, k, entries / 100, entries, order);
         EXPECT_LE(kernels.count(), 40U) << type.name;
       }
     }
