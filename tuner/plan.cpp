@@ -113,12 +113,16 @@ std::vector<Task> plan_tasks(const Scope& scope, const Shard& shard, const Catal
 }
 
 void put_untuned_first(std::vector<Task>& tasks, const DeviceInfo& device, const Caches& caches) {
+  std::vector<Task> tuned;
   caches.search([&](const cache::Store& store, Caches::Layer /*layer*/) {
-    std::ranges::stable_partition(tasks, [&](const Task& task) {
-      return !task.problem || !store.winner(subject_of(*task.problem, device));
-    });
+    const auto has_winner = [&](const Task& task) {
+      return task.problem && store.winner(subject_of(*task.problem, device));
+    };
+    std::ranges::copy_if(tasks, std::back_inserter(tuned), has_winner);
+    std::erase_if(tasks, has_winner);
     return false;
   });
+  std::ranges::move(tuned, std::back_inserter(tasks));
 }
 
 }  // namespace kiln::tuner

@@ -64,12 +64,23 @@ void Trials::record(const TrialFailed& failed) {
   times_.erase(failed.config);
 }
 
+bool Trials::survives(const std::function<void()>& step) {
+  try {
+    step();
+    return true;
+  } catch (const TrialFailed& failed) {
+    if (failed.config == space_.default_config()) throw;
+    record(failed);
+    return false;
+  }
+}
+
 std::vector<Config> Trials::fastest(std::size_t count) const {
+  std::multimap<double, Config> by_time;
+  for (const auto& [config, time] : times_) by_time.emplace(time, config);
   std::vector<Config> configs;
-  configs.reserve(times_.size());
-  for (const auto& [config, time] : times_) configs.push_back(config);
-  std::ranges::stable_sort(configs, {}, [this](const Config& config) { return times_.at(config); });
-  configs.resize(std::min(count, configs.size()));
+  for (const auto& [time, config] : by_time)
+    if (configs.size() < count) configs.push_back(config);
   return configs;
 }
 

@@ -24,6 +24,8 @@ class Trials {
 
   void record(const Config& config, double time);
   void record(const TrialFailed& failed);
+  /// Records a variant's failure in `step` and returns false. The default's failure is thrown on.
+  bool survives(const std::function<void()>& step);
 
   bool is_known(const Config& config) const { return times_.contains(config) || failures_.contains(config); }
   const std::map<Config, double>& times() const { return times_; }

@@ -4,6 +4,7 @@
 
 #include "runtime/engine/selection.hpp"
 #include "runtime/support/error.hpp"
+#include "tuner/edges.hpp"
 #include "tuner/evidence.hpp"
 #include "tuner/finals.hpp"
 #include "tuner/interrupt.hpp"
@@ -13,9 +14,6 @@ namespace kiln::tuner {
 namespace {
 
 constexpr std::size_t heat_places = 16;
-constexpr std::size_t edge_rounds = 15;
-/// How much slower than the default a winner may be at an edge of its bucket.
-constexpr double edge_allowance = 1.15;
 
 /// What the finals and the edges cost, in single runs and in making the operands, and the most they may take.
 constexpr double closing_runs = 900;
@@ -45,7 +43,8 @@ class Tuner::Job {
     const Seconds opening = since(start);
     trials_.finish_compile(default_, trials_.start_compile(default_));
     runner_.check(default_, Runner::Scrutiny::outputs);
-    Referee referee = new_referee();
+    Referee referee([this](const Config& config) { return runner_.time(config); }, default_,
+                    tuner_.options_.seed);
     const Clock::time_point before_run = Clock::now();
     runner_.time(default_);
     const Seconds closing =
@@ -66,22 +65,6 @@ class Tuner::Job {
     std::size_t candidate;
     CompilePool::Result code;
   };
-
-  Referee new_referee() {
-    return {[this](const Config& config) { return runner_.time(config); }, default_, tuner_.options_.seed};
-  }
-
-  /// Records a variant's failure and returns false. The default's failure ends the job.
-  bool survives(const std::function<void()>& step) {
-    try {
-      step();
-      return true;
-    } catch (const TrialFailed& failed) {
-      if (failed.config == default_) throw;
-      trials_.record(failed);
-      return false;
-    }
-  }
 
   std::optional<double> time_of(const Config& config) const {
     const auto found = trials_.times().find(config);
@@ -138,11 +121,14 @@ class Tuner::Job {
   }
 
   void try_variant(const Config& config, CompilePool::Result code, Referee& referee, double leader_time) {
-    survives([&] {
+    try {
       trials_.finish_compile(config, std::move(code));
       runner_.check(config, Runner::Scrutiny::outputs);
       trials_.record(config, referee.screen(config, leader_time));
-    });
+    } catch (const TrialFailed& failed) {
+      // The control has run well many times, so if it fails now, this variant has damaged something.
+      trials_.record(TrialFailed(config, failed.failure));
+    }
   }
 
   /// Those of an earlier run have no code yet.
@@ -152,7 +138,7 @@ class Tuner::Job {
       if (!runner_.has(config) && !compiling.contains(config))
         compiling.emplace(config, trials_.start_compile(config));
     for (auto& [config, code] : compiling) {
-      survives([&] {
+      trials_.survives([&] {
         trials_.finish_compile(config, std::move(code));
         runner_.check(config, Runner::Scrutiny::outputs);
       });
@@ -176,40 +162,9 @@ class Tuner::Job {
     do {
       std::erase_if(holders, has_failed);
       std::erase_if(contenders, has_failed);
-    } while (!survives([&] { finalists = run_finals(referee, holders, contenders, deadline); }));
+    } while (!trials_.survives([&] { finalists = run_finals(referee, holders, contenders, deadline); }));
     for (const Finalist& finalist : finalists) trials_.record(finalist.config, finalist.estimate.time);
     return order_of_preference(finalists, holders);
-  }
-
-  /// Removes from `field` those that fail there, or are much slower than the default.
-  void try_edge(const Request& edge, std::vector<Config>& field, Seconds allowance) {
-    const std::string where = runner_.open(*task_.family, edge).label;
-    runner_.check(default_, Runner::Scrutiny::outputs);
-    const auto at_edge = [&](const std::function<void()>& step) {
-      return survives([&] {
-        try {
-          step();
-        } catch (TrialFailed& failed) {
-          failed.failure.reason += ", on " + where;
-          std::erase(field, failed.config);
-          throw;
-        }
-      });
-    };
-    for (const Config& config : std::vector(field))
-      if (config != default_) at_edge([&] { runner_.check(config, Runner::Scrutiny::inputs_too); });
-
-    std::vector<Estimate> estimates;
-    while (!at_edge([&] { estimates = new_referee().race(field, edge_rounds, after(allowance)); })) {
-    }
-    const Estimate limit{estimates.back().time * edge_allowance, estimates.back().noise};
-    for (std::size_t i = field.size(); i-- > 0;) {
-      if (!limit.beats(estimates[i])) continue;
-      report_.passed_over.push_back(fmt::format("{}: {:.2f} times the default's time on {}",
-                                                space_.operation().to_text(field[i]),
-                                                estimates[i].time / estimates.back().time, where));
-      field.erase(field.begin() + static_cast<std::ptrdiff_t>(i));
-    }
   }
 
   const Finalist& first_to_serve_bucket(const std::vector<Finalist>& order, Seconds allowance) {
@@ -217,12 +172,8 @@ class Tuner::Job {
     std::ranges::transform(order, field.begin(), &Finalist::config);
     for (const Request& edge : task_.family->edges(space_.problem(), task_.request)) {
       if (field.size() == 1) break;
-      try {
-        try_edge(edge, field, allowance);
-      } catch (const Error& error) {
-        // No program could run a call that large here either.
-        if (error.status() != kiln_status_memory_error) throw;
-      }
+      std::ranges::move(try_edge(*task_.family, edge, field, runner_, trials_, allowance),
+                        std::back_inserter(report_.passed_over));
     }
     return *std::ranges::find(order, field.front(), &Finalist::config);
   }

@@ -69,6 +69,12 @@ TEST(Tuner, MeasuresAgainOnlyWhenAskedOrOnOtherOperands) {
   EXPECT_EQ(tried({"tune", "planted", "--n", "901"}), 1);
 }
 
+TEST(Tuner, RefusesACallThatComputesNothing) {
+  EXPECT_THAT(run_kiln({"tune", "sddmm", "--k", "0"}),
+              testing::FieldsAre(1, "", HasSubstr("computes nothing")));
+  EXPECT_THAT(open_cache().winners(), IsEmpty());
+}
+
 class StoppedTuner : public testing::TestWithParam<int> {};
 INSTANTIATE_TEST_SUITE_P(Signal, StoppedTuner, testing::Values(SIGINT, SIGKILL),
                          testing::PrintToStringParamName());

@@ -138,8 +138,10 @@ class BareLaunch {
     check(KILN_DRIVER(cuGraphKernelNodeGetParams)(node, &kernel_));
     std::size_t offset = 0;
     check(KILN_DRIVER(cuFuncGetParamInfo)(kernel_.func, 0, &offset, &size_));
-    const auto* bytes =
-        static_cast<const std::byte*>(kernel_.kernelParams ? kernel_.kernelParams[0] : kernel_.extra[1]);
+    // The node holds the arguments as kiln passed them, in one buffer.
+    void* const* option = kernel_.extra;
+    while (option[0] != CU_LAUNCH_PARAM_BUFFER_POINTER) option += 2;
+    const auto* bytes = static_cast<const std::byte*>(option[1]);
     arguments_.assign(bytes, bytes + size_);
     check(cudaGraphDestroy(graph));
   }

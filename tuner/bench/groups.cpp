@@ -84,6 +84,13 @@ std::vector<Case> operator+(std::vector<Case> cases, const std::vector<Case>& mo
   return cases;
 }
 
+std::vector<Case> through_both_interfaces(const std::vector<Case>& cases) {
+  std::vector<Case> both;
+  for (const Case& subject : cases)
+    for (const char* interface : {"c", "c++"}) both.emplace_back(subject).request["interface"] = interface;
+  return both;
+}
+
 }  // namespace
 
 std::string Case::name() const {
@@ -120,7 +127,9 @@ std::vector<Group> standard_groups(const std::filesystem::path& data) {
            sddmm_cases(data, random, {"f64", "c32"}, {"64"}),
        measure_against_vendor, summarize_sddmm},
       {"sddmm.graphs", f32(graphs, {"32", "128"}), measure_against_vendor, summarize_sddmm},
-      {"engine.warm", f32({"uniform:64:4"}, {"32"}) + sddmm_cases(data, {"stencil7:4"}, {"c64"}, {"5"}),
+      {"engine.warm",
+       through_both_interfaces(f32({"uniform:64:4"}, {"32"}) +
+                               sddmm_cases(data, {"stencil7:4"}, {"c64"}, {"5"})),
        measure_warm_call, summarize_warm_call},
       {"tuner.rate", f32({"email-Enron"}, {"128"}) + f32({"powerlaw:170000:15"}, {"32"}), measure_tuning_rate,
        summarize_rate},

@@ -31,15 +31,24 @@ std::vector<double> time_configs(const Case& subject, const Options& options,
                                  const std::vector<std::string>& configs) {
   Rig rig(subject, options);
   std::vector<std::function<void()>> contestants;
+  // A config named twice runs once, or it would differ from itself by the noise.
+  std::map<Config, std::size_t> contestant_of;
+  std::vector<std::size_t> named;
   for (const std::string& config : configs) {
     const Variant variant = tuner::load_given_variant(rig.executor(), rig.workload().problem(), config);
+    const auto [entry, is_new] = contestant_of.try_emplace(variant.selection.config, contestants.size());
+    named.push_back(entry->second);
+    if (!is_new) continue;
     contestants.emplace_back([&rig, variant] {
       rig.executor().force(&variant);
       rig.workload().call();
     });
     rig.verify(config, contestants.back());
   }
-  return rig.time(contestants);
+  const std::vector<double> measured = rig.time(contestants);
+  std::vector<double> times(named.size());
+  std::ranges::transform(named, times.begin(), [&](std::size_t contestant) { return measured[contestant]; });
+  return times;
 }
 
 }  // namespace

@@ -101,7 +101,6 @@ void print_results(const Results& results, const DeviceInfo& device, bool as_jso
   }
   std::vector<cache::Winner> winners(results.reports.size());
   std::ranges::transform(results.reports, winners.begin(), &tuner::Report::winner);
-  std::ranges::stable_sort(winners, {}, [](const cache::Winner& winner) { return winner.subject.operation; });
   print_winners(winners);
   if (results.not_reached > 0) {
     fmt::print("Problems not reached: {}. Another run starts with those that have no winner.\n",

@@ -28,28 +28,21 @@ nlohmann::ordered_json to_json(const cache::Winner& winner) {
 }
 
 void print_winners(std::span<const cache::Winner> winners) {
-  std::string heading;
-  Table table;
-  const auto flush = [&] {
-    if (table.empty()) return;
-    fmt::print("{}\n", printable(heading));
-    print_table(std::exchange(table, {}));
-  };
+  std::map<std::string, Table> by_heading;
   for (const cache::Winner& winner : winners) {
     const cache::Subject& subject = winner.subject;
-    const std::string group = fmt::format("{} on {} ({}, {} compute units)", subject.operation,
-                                          winner.device_name, subject.architecture, subject.compute_units);
-    if (group != heading) {
-      flush();
-      heading = group;
-      table = {{"problem", "default us", "tuned us", "gain", "noise", "winner"}};
-    }
+    Table& table = by_heading[fmt::format("{} on {} ({}, {} compute units)", subject.operation,
+                                          winner.device_name, subject.architecture, subject.compute_units)];
+    if (table.empty()) table = {{"problem", "default us", "tuned us", "gain", "noise", "winner"}};
     table.push_back({subject.problem, fmt::format("{:.2f}", winner.default_time_us),
                      fmt::format("{:.2f}", winner.time_us),
                      fmt::format("{:.2f}x", winner.default_time_us / winner.time_us),
                      fmt::format("{:.1f}%", 100 * winner.noise), winner.config});
   }
-  flush();
+  for (const auto& [heading, table] : by_heading) {
+    fmt::print("{}\n", printable(heading));
+    print_table(table);
+  }
 }
 
 }  // namespace kiln::cli

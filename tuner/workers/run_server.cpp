@@ -19,8 +19,8 @@ class RunServer {
   json answer(const json& question) {
     const std::string action = question.at("do");
     if (action == "open") return open(question);
-    if (action == "check inputs") return as_json(workload_->check_inputs());
     select_variant(question);
+    if (action == "check inputs") return as_json(workload_->check_inputs());
     if (action == "check") return as_json(workload_->verify().failure);
     return timer_->time([this] { workload_->call(); });
   }
@@ -31,6 +31,8 @@ class RunServer {
     variants_.clear();
     workload_.reset();
     workload_ = family_named(catalog_, question.at("operation")).create(handle_, question.at("request"));
+    if (workload_->cost().flops == 0)
+      fail(kiln_status_invalid_size, "{} computes nothing, so it cannot be tuned", workload_->label());
     if (!timer_) timer_.emplace(executor_);
     return {{"traits", workload_->problem().traits}, {"label", workload_->label()}};
   }

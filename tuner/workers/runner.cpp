@@ -48,7 +48,7 @@ void Runner::add(const Problem& problem, const Config& config, std::vector<cache
 
 void Runner::forget_variants() { variants_.clear(); }
 
-json Runner::trial(const Config& config, json question) {
+json Runner::trial(const Config& config, json question, Seconds time_limit) {
   if (!worker_.is_running()) open_in_worker();
   question["config"] = config;
   if (loaded_.insert(config).second) {
@@ -57,10 +57,7 @@ json Runner::trial(const Config& config, json question) {
   }
   try {
     const std::scoped_lock turn(turns_);
-    const Clock::time_point start = Clock::now();
-    json answer = worker_.ask(question, time_limit_.value_or(generous_limit));
-    if (!time_limit_) time_limit_ = least_limit + limit_factor * since(start);
-    return answer;
+    return worker_.ask(question, time_limit);
   } catch (const WorkerLost& lost) {
     throw TrialFailed(config, {lost.timed_out() ? outcome::hang : outcome::fault, lost.what()});
   } catch (const Error& error) {
@@ -72,13 +69,15 @@ json Runner::trial(const Config& config, json question) {
 }
 
 void Runner::check(const Config& config, Scrutiny scrutiny) {
-  json failure = trial(config, {{"do", "check"}});
+  const Clock::time_point start = Clock::now();
+  json failure = trial(config, {{"do", "check"}}, time_limit_.value_or(generous_limit));
+  if (!time_limit_) time_limit_ = least_limit + limit_factor * since(start);
   if (failure.is_null() && scrutiny == Scrutiny::outputs) return;
-  const auto damage = [this] { return worker_.ask({{"do", "check inputs"}}, generous_limit); };
+  const auto damage = [&] { return trial(config, {{"do", "check inputs"}}, generous_limit); };
   if (!damage().is_null()) {
     // An earlier variant may have done it, so this one gets another try on fresh operands.
     open_in_worker();
-    failure = trial(config, {{"do", "check"}});
+    failure = trial(config, {{"do", "check"}}, *time_limit_);
     if (json own_damage = damage(); !own_damage.is_null()) {
       failure = std::move(own_damage);
       open_in_worker();
@@ -87,6 +86,8 @@ void Runner::check(const Config& config, Scrutiny scrutiny) {
   if (!failure.is_null()) throw TrialFailed(config, failure);
 }
 
-double Runner::time(const Config& config) { return trial(config, {{"do", "time"}}); }
+double Runner::time(const Config& config) {
+  return trial(config, {{"do", "time"}}, time_limit_.value_or(generous_limit));
+}
 
 }  // namespace kiln::tuner

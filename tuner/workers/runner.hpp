@@ -52,7 +52,7 @@ class Runner {
   };
 
   nlohmann::json open_in_worker();
-  nlohmann::json trial(const Config& config, nlohmann::json question);
+  nlohmann::json trial(const Config& config, nlohmann::json question, Seconds time_limit);
 
   Worker worker_;
   int ordinal_;

@@ -1,6 +1,7 @@
 #include "tuner/workloads/sddmm.hpp"
 
 #include <cmath>
+#include <kiln/sddmm.hpp>
 
 #include "runtime/api/boundary.hpp"
 #include "runtime/ops/sddmm.hpp"
@@ -95,10 +96,11 @@ class SddmmWorkload final : public Workload {
  public:
   SddmmWorkload(const Handle& handle, const Request& request)
       : Workload(handle),
-        handle_(handle.get()),
+        handle_(handle),
         operands_(shapes_for(request)),
         type_(element_type(operands_.c.type)),
-        preprocesses_(request.at("preprocess") == "yes") {
+        preprocesses_(request.at("preprocess") == "yes"),
+        uses_views_(request.at("interface") == "c++") {
     const auto vectors = static_cast<double>(operands_.c.rows + operands_.c.columns);
     arrays_.check_room(vectors * static_cast<double>(operands_.a.columns) * type_.bytes + entry_bytes(2));
     with_host_type(type_, [this]<class T>(T /*zero*/) { create_values<T>(); });
@@ -141,11 +143,17 @@ class SddmmWorkload final : public Workload {
     if (preprocesses_) invoke(kiln_sddmm_preprocess);
   }
 
-  void call() override { invoke(kiln_sddmm); }
+  void call() override {
+    if (!uses_views_) return invoke(kiln_sddmm);
+    with_host_type(type_, [this]<class T>(T /*zero*/) {
+      sddmm(handle_, SddmmOperands::alpha, DenseView<T>{operands_.a}, DenseView<T>{operands_.b},
+            operands_.beta, SparseView<T>{c_->matrix});
+    });
+  }
 
  private:
   void invoke(decltype(kiln_sddmm) function) {
-    check(function(handle_, kiln_operation_none, kiln_operation_none, alpha_.data(), a_.get(), b_.get(),
+    check(function(handle_.get(), kiln_operation_none, kiln_operation_none, alpha_.data(), a_.get(), b_.get(),
                    beta_.data(), c_.get(), type_.datatype, kiln_sddmm_alg_default, nullptr));
   }
 
@@ -206,10 +214,11 @@ class SddmmWorkload final : public Workload {
     c_.reset(descriptor);
   }
 
-  kiln_handle handle_;
+  const Handle& handle_;
   SddmmOperands operands_;
   const ElementType& type_;
   bool preprocesses_;
+  bool uses_views_;
   ScalarBytes alpha_ = scalar_bytes(type_, SddmmOperands::alpha);
   ScalarBytes beta_ = scalar_bytes(type_, operands_.beta);
   Owned<const kiln_dnmat_data> a_{nullptr, kiln_destroy_dnmat_descr};
@@ -232,7 +241,8 @@ class SddmmFamily final : public WorkloadFamily {
             {"align", "16", "The alignment of A and B, in bytes", {"4", "8", "16"}},
             {"beta", "0", "The factor of C's old values"},
             {"entries", "all", "Cut or repeat the pattern to this many entries"},
-            {"preprocess", "yes", "Whether the call is preprocessed", {"yes", "no"}}};
+            {"preprocess", "yes", "Whether the call is preprocessed", {"yes", "no"}},
+            {"interface", "c", "The interface that the call goes through", {"c", "c++"}}};
   }
 
   std::unique_ptr<Workload> create(const Handle& handle, const Request& request) const override {
@@ -263,10 +273,11 @@ class SddmmFamily final : public WorkloadFamily {
     const auto label = [&](std::size_t trait) {
       return operation().traits()[trait].labels[static_cast<std::size_t>(problem[trait])];
     };
+    const std::int64_t k = noted("k", std::int64_t{0});
     const bool is_strided = problem[op::trait::a] == op::strided && problem[op::trait::b] == op::strided;
     return completed({{"matrix", look_alike_text(rows, columns, entries, statistics)},
                       {"type", label(op::trait::type)},
-                      {"k", std::to_string(noted("k", problem[op::trait::k]))},
+                      {"k", std::to_string(k > 0 ? k : problem[op::trait::k])},
                       {"index", label(op::trait::index)},
                       {"a-order", problem[op::trait::a] == op::contiguous ? "row" : "column"},
                       {"b-order", problem[op::trait::b] == op::contiguous ? "column" : "row"},

@@ -156,10 +156,10 @@ TEST_P(Target, GetsRealCodeForItsDefaultsAndWinners) {
       "type=c32 index=i64 a=contiguous b=strided align=16 k=16 entries=4096 columns=1024 row_length=1 "
       "pattern=unknown";
   open_cache().put(cache::Winner{
-      {target, 7, "sddmm", problem}, "", "threads=512 lanes=2 vector=2 unroll=4 walk=1 keep_row=1", "", ""});
+      {target, 7, "sddmm", problem}, "", "threads=512 lanes=2 vector=2 unroll=2 walk=1 keep_row=1", "", ""});
   const json code = kiln_json({"compile", "sddmm", "--target", target}, {"KILN_BACKEND=hip"}).at("code");
   EXPECT_THAT(code.dump(),
-              HasSubstr("c32_i64_k16_strided_b_align16_threads512_lanes2_vector2_unroll4_walk1_keep_row"));
+              HasSubstr("c32_i64_k16_strided_b_align16_threads512_lanes2_vector2_unroll2_walk1_keep_row"));
   for (const json& object : code) EXPECT_EQ(object.at("scratch_bytes"), 0) << object;
 
   SQLite::Database database(cache_file().string());

@@ -68,7 +68,7 @@ TEST(LookAlike, PreprocessingMeasuresAKnownPattern) {
 
 TEST(LookAlike, HasTheStatisticsOfTheOriginal) {
   tuner::Pattern by_columns = *load_pattern("uniform:9000:5");
-  std::ranges::stable_sort(by_columns.entries, {}, &tuner::Entry::column);
+  for (tuner::Entry& entry : by_columns.entries) std::swap(entry.row, entry.column);
   for (const tuner::Pattern& original :
        {*load_pattern("stencil27:14"), *load_pattern("powerlaw:20000:6"), by_columns}) {
     const untyped::PatternStatistics wanted = statistics_of(original);

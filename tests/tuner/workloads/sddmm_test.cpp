@@ -11,7 +11,7 @@ const tuner::WorkloadFamily& family() { return tuner::sddmm_family(); }
 std::vector<tuner::Request> varied_requests() {
   std::vector<tuner::Request> requests{
       {{"k", "100"}},
-      {{"k", "33"}, {"index", "i64"}, {"beta", "2"}},
+      {{"k", "33"}, {"index", "i64"}, {"beta", "2"}, {"interface", "c++"}},
       {{"type", "f64"}, {"k", "2"}, {"a-order", "column"}},
       {{"type", "c32"}, {"k", "8"}, {"align", "4"}},
       {{"type", "c64"}, {"k", "3"}, {"a-order", "column"}, {"b-order", "row"}},
