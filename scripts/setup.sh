@@ -20,14 +20,18 @@ install_missing() {
   "${as_root[@]}" apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# install_build_packages [PACKAGE...]
 install_build_packages() {
   local packages=(g++ cmake ninja-build pkgconf libboost-context-dev libcli11-dev libfmt-dev libsqlite3-dev
     libsqlitecpp-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev)
   # AMD's own ROCm, where it is installed, must not be mixed with Debian's.
   [[ -d ${ROCM_PATH:-/opt/rocm}/include/hip ]] ||
     packages+=(libamdhip64-dev hipcc libamd-comgr-dev rocm-device-libs)
-  install_missing "${packages[@]}" "$@"
+  install_missing "${packages[@]}"
+}
+
+install_test_packages() {
+  install_build_packages
+  install_missing libgtest-dev libgmock-dev librapidcheck-dev openmpi-bin
 }
 
 # build FOLDER [CMAKE_OPTION...]
