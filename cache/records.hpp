@@ -30,6 +30,8 @@ struct Winner {
   double noise = 0;
   /// Microseconds since 1970.
   std::int64_t tuned_at = 0;
+  /// Whether the tuner made up the input. Such a winner gives way to one from operands that a user named.
+  bool on_look_alike = false;
 };
 
 /// One variant's trial. Times compare only within one subject and input.
@@ -48,6 +50,8 @@ struct Measurement {
 struct Sighting {
   Subject subject;
   std::string sample;
+  /// Tuning it on first use ran out of time, so no further program should wait for that.
+  bool is_slow_to_tune = false;
 };
 
 struct Resources {

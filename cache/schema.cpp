@@ -16,6 +16,7 @@ CREATE TABLE winners (
   architecture TEXT NOT NULL, compute_units INTEGER NOT NULL, operation TEXT NOT NULL, problem TEXT NOT NULL,
   device_name TEXT NOT NULL, config TEXT NOT NULL, input TEXT NOT NULL, build TEXT NOT NULL,
   time_us REAL NOT NULL, default_time_us REAL NOT NULL, noise REAL NOT NULL, tuned_at INTEGER NOT NULL,
+  on_look_alike INTEGER NOT NULL,
   PRIMARY KEY (operation, architecture, compute_units, problem)
 ) WITHOUT ROWID;
 
@@ -28,7 +29,7 @@ CREATE TABLE measurements (
 
 CREATE TABLE seen (
   architecture TEXT NOT NULL, compute_units INTEGER NOT NULL, operation TEXT NOT NULL, problem TEXT NOT NULL,
-  sample TEXT NOT NULL,
+  sample TEXT NOT NULL, is_slow_to_tune INTEGER NOT NULL,
   PRIMARY KEY (operation, architecture, compute_units, problem)
 );
 

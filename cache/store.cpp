@@ -47,6 +47,10 @@ void create_private_file(const fs::path& file) {
 /// The key is included, so that sound bytes under another key fail too.
 std::string checksum(const Code& code) { return digest({code.key, code.bytes}); }
 
+std::pair<bool, std::int64_t> precedence(const Winner& winner) {
+  return {!winner.on_look_alike, winner.tuned_at};
+}
+
 void bind_next(SQLite::Statement& statement, int& index, const auto& value) {
   statement.bind(++index, value);
 }
@@ -76,10 +80,10 @@ class Row {
   explicit Row(SQLite::Statement& statement) : statement_(statement) {}
 
   void read(Subject& subject) { subject = {text(), next(), text(), text()}; }
-  void read(Sighting& sighting) { sighting = {subject(), text()}; }
+  void read(Sighting& sighting) { sighting = {subject(), text(), flag()}; }
   void read(CodeSummary& summary) { summary = {text(), text(), next(), next()}; }
   void read(Winner& winner) {
-    winner = {subject(), text(), text(), text(), text(), next(), next(), next(), next()};
+    winner = {subject(), text(), text(), text(), text(), next(), next(), next(), next(), flag()};
   }
   void read(Measurement& measurement) {
     measurement = {subject(), text(), text(), text(), text(), text(), optional_real()};
@@ -94,6 +98,7 @@ class Row {
  private:
   SQLite::Column next() { return statement_.getColumn(index_++); }
   std::string text() { return next().getString(); }
+  bool flag() { return next().getInt() != 0; }
   std::optional<double> optional_real() {
     const SQLite::Column column = next();
     return column.isNull() ? std::nullopt : std::optional(column.getDouble());
@@ -143,11 +148,23 @@ std::vector<Record> Store::select(const std::string& query, const Values&... val
   return records;
 }
 
+template <class Record>
+std::optional<Record> Store::find(const char* table, const Subject& subject) const {
+  std::vector<Record> found = select<Record>(fmt::format("SELECT * FROM {}{}", table, of_subject), subject);
+  if (found.empty()) return std::nullopt;
+  return std::move(found.front());
+}
+
 template <class... Values>
-int Store::insert(const char* into, const Subject& subject, const Values&... values) {
+void Store::execute(const std::string& query, const Values&... values) {
+  guarded([&] { prepare(*database_, query, values...).exec(); });
+}
+
+template <class... Values>
+void Store::insert(const char* into, const Subject& subject, const Values&... values) {
   std::string query = fmt::format("{} VALUES (?, ?, ?, ?", into);
   for (std::size_t i = 0; i < sizeof...(values); ++i) query += ", ?";
-  return guarded([&] { return prepare(*database_, query + ")", subject, values...).exec(); });
+  execute(query + ")", subject, values...);
 }
 
 Store::Store(fs::path file, Access access, std::chrono::milliseconds patience) : file_(std::move(file)) {
@@ -172,7 +189,8 @@ Store::~Store() = default;
 
 void Store::put(const Winner& winner) {
   insert("REPLACE INTO winners", winner.subject, winner.device_name, winner.config, winner.input,
-         winner.build, winner.time_us, winner.default_time_us, winner.noise, winner.tuned_at);
+         winner.build, winner.time_us, winner.default_time_us, winner.noise, winner.tuned_at,
+         int{winner.on_look_alike});
 }
 
 void Store::put(const Measurement& measurement) {
@@ -181,7 +199,16 @@ void Store::put(const Measurement& measurement) {
 }
 
 void Store::put(const Sighting& sighting) {
-  insert("INSERT OR IGNORE INTO seen", sighting.subject, sighting.sample);
+  insert("INSERT OR IGNORE INTO seen", sighting.subject, sighting.sample, int{sighting.is_slow_to_tune});
+}
+
+void Store::mark_slow_to_tune(const Subject& subject) {
+  execute(std::string("UPDATE seen SET is_slow_to_tune = 1") + of_subject, subject);
+}
+
+void Store::erase_times(const Subject& subject, const std::string& input) {
+  execute(fmt::format("DELETE FROM measurements{} AND input = ? AND time_us NOT NULL", of_subject), subject,
+          input);
 }
 
 void Store::put(const Code& code) {
@@ -195,11 +222,7 @@ void Store::put(const Code& code) {
   });
 }
 
-std::optional<Winner> Store::winner(const Subject& subject) const {
-  std::vector<Winner> found = select<Winner>(std::string("SELECT * FROM winners") + of_subject, subject);
-  if (found.empty()) return std::nullopt;
-  return std::move(found.front());
-}
+std::optional<Winner> Store::winner(const Subject& subject) const { return find<Winner>("winners", subject); }
 
 std::vector<Winner> Store::winners() const {
   return select<Winner>("SELECT * FROM winners ORDER BY architecture, compute_units, operation, tuned_at");
@@ -220,8 +243,8 @@ std::vector<Subject> Store::measured_subjects(const std::string& operation) cons
       operation);
 }
 
-bool Store::has_seen(const Subject& subject) const {
-  return !select<Sighting>(std::string("SELECT * FROM seen") + of_subject, subject).empty();
+std::optional<Sighting> Store::sighting(const Subject& subject) const {
+  return find<Sighting>("seen", subject);
 }
 
 std::vector<Sighting> Store::sightings() const {
@@ -242,13 +265,14 @@ MergeCounts Store::merge(std::span<const Store> sources) {
   MergeCounts counts;
   const auto take_winner = [&](const Winner& offered) {
     const std::optional<Winner> held = winner(offered.subject);
-    if (held && held->tuned_at == offered.tuned_at) return;
-    if (held && held->tuned_at > offered.tuned_at) {
+    if (held && precedence(*held) == precedence(offered)) return;
+    if (held && precedence(*held) > precedence(offered)) {
       ++counts.winners_superseded;
       return;
     }
     put(offered);
     ++counts.winners_taken;
+    if (held) ++counts.winners_replacing;
   };
   const auto take = [&](int& count) {
     return [&](const auto& record) {

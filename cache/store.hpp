@@ -30,7 +30,9 @@ struct CodeSummary {
 
 struct MergeCounts {
   int winners_taken = 0;
-  /// Winners passed over for a more recent one of the same subject.
+  /// Of those taken, the ones that took another's place.
+  int winners_replacing = 0;
+  /// Left out, because the winner already held takes precedence.
   int winners_superseded = 0;
   int measurements = 0;
   int sightings = 0;
@@ -54,13 +56,16 @@ class Store {
   void put(const Code& code);
   /// Keeps an earlier sighting of the subject.
   void put(const Sighting& sighting);
+  void mark_slow_to_tune(const Subject& subject);
+  /// Failures stay.
+  void erase_times(const Subject& subject, const std::string& input);
 
   std::optional<Winner> winner(const Subject& subject) const;
   std::vector<Winner> winners() const;
   std::vector<Winner> winners(const std::string& operation, const std::string& architecture) const;
   std::vector<Measurement> measurements(const Subject& subject) const;
   std::vector<Subject> measured_subjects(const std::string& operation) const;
-  bool has_seen(const Subject& subject) const;
+  std::optional<Sighting> sighting(const Subject& subject) const;
   /// In the order in which they were met.
   std::vector<Sighting> sightings() const;
 
@@ -78,8 +83,12 @@ class Store {
   std::vector<Record> select(const std::string& query, const Values&... values) const;
   template <class Record, class Visit, class... Values>
   void for_each(const std::string& query, Visit visit, const Values&... values) const;
+  template <class Record>
+  std::optional<Record> find(const char* table, const Subject& subject) const;
   template <class... Values>
-  int insert(const char* into, const Subject& subject, const Values&... values);
+  void execute(const std::string& query, const Values&... values);
+  template <class... Values>
+  void insert(const char* into, const Subject& subject, const Values&... values);
 
   std::filesystem::path file_;
   std::unique_ptr<SQLite::Database> database_;

@@ -2,7 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <map>
+#include <mutex>
+
 #include "runtime/engine/operation.hpp"
+#include "runtime/support/immortal.hpp"
+#include "runtime/support/process.hpp"
 
 namespace kiln {
 namespace {
@@ -10,6 +15,16 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::chrono::seconds patience{2};
+/// After a wait in vain a file is still tried, but not waited for, for this long.
+constexpr std::chrono::seconds impatience{30};
+
+Clock::time_point impatient_until(const fs::path& file, Clock::time_point at_least = {}) {
+  static std::mutex mutex;
+  static auto& deadlines = immortal<std::map<fs::path, Clock::time_point>>();
+  const std::scoped_lock lock(mutex);
+  Clock::time_point& deadline = deadlines[file];
+  return deadline = std::max(deadline, at_least);
+}
 
 bool is_open_to_strangers(const fs::path& file, Caches::Layer layer) {
   const fs::perms strangers = layer == Caches::Layer::user ? fs::perms::group_write | fs::perms::others_write
@@ -19,8 +34,16 @@ bool is_open_to_strangers(const fs::path& file, Caches::Layer layer) {
   return !unreadable && (status.permissions() & strangers) != fs::perms::none;
 }
 
-void warn_about(const Settings& settings, const cache::StoreError& error) {
-  settings.warn_once(fmt::format("{}; going on without it", error.what()));
+void use(const fs::path& file, cache::Store::Access access, const Settings& settings,
+         const std::function<void(cache::Store&)>& action) {
+  const Clock::time_point start = Clock::now();
+  try {
+    cache::Store store(file, access, start < impatient_until(file) ? std::chrono::seconds(0) : patience);
+    action(store);
+  } catch (const cache::StoreError& error) {
+    if (since(start) >= patience) impatient_until(file, after(impatience));
+    settings.warn_once(fmt::format("{}; going on without it", error.what()));
+  }
 }
 
 }  // namespace
@@ -36,12 +59,10 @@ void Caches::search(Purpose purpose, const std::function<bool(const cache::Store
       settings_.warn_once(fmt::format("others can write {}, so its code is not used", file.string()));
       return false;
     }
-    try {
-      return visit(cache::Store(file, cache::Store::Access::read, patience), layer);
-    } catch (const cache::StoreError& error) {
-      warn_about(settings_, error);
-      return false;
-    }
+    bool found = false;
+    use(file, cache::Store::Access::read, settings_,
+        [&](const cache::Store& store) { found = visit(store, layer); });
+    return found;
   };
   std::error_code unreadable;
   if (fs::exists(settings_.cache, unreadable) && finds_it_in(settings_.cache, Layer::user)) return;
@@ -64,13 +85,7 @@ std::optional<cache::Code> Caches::find_code(const std::string& key,
 }
 
 void Caches::update(const std::function<void(cache::Store&)>& change) const {
-  if (settings_.cache.empty()) return;
-  try {
-    cache::Store store(settings_.cache, cache::Store::Access::write, patience);
-    change(store);
-  } catch (const cache::StoreError& error) {
-    warn_about(settings_, error);
-  }
+  if (!settings_.cache.empty()) use(settings_.cache, cache::Store::Access::write, settings_, change);
 }
 
 void Caches::keep(const cache::Code& code) const {
@@ -80,7 +95,7 @@ void Caches::keep(const cache::Code& code) const {
 void Caches::keep(const cache::Sighting& sighting) const {
   update([&](cache::Store& store) {
     // Reading first spares a known problem the write lock.
-    if (!store.has_seen(sighting.subject)) store.put(sighting);
+    if (!store.sighting(sighting.subject)) store.put(sighting);
   });
 }
 

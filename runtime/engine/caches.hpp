@@ -27,12 +27,13 @@ class Caches {
 
   void keep(const cache::Code& code) const;
   void keep(const cache::Sighting& sighting) const;
+  /// Opens the user's cache for writing.
+  void update(const std::function<void(cache::Store&)>& change) const;
 
  private:
   enum class Purpose { choose, execute };
 
   void search(Purpose purpose, const std::function<bool(const cache::Store&, Layer)>& visit) const;
-  void update(const std::function<void(cache::Store&)>& change) const;
 
   const Settings& settings_;
 };

@@ -3,32 +3,47 @@
 #include <mutex>
 #include <set>
 
+#include "runtime/engine/caches.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/immortal.hpp"
-#include "runtime/support/process.hpp"
 
 namespace kiln {
 namespace {
 
 constexpr const char* budget = "3s";
-/// Beyond the budget, for starting a second context and making operands.
-constexpr Seconds time_limit{15};
 
-void run_tuner(const cache::Subject& subject, const DeviceInfo& device, const Settings& settings) {
+bool is_slow_to_tune(const cache::Subject& subject, const Caches& caches) {
+  bool is_slow = false;
+  caches.search([&](const cache::Store& store, Caches::Layer /*layer*/) {
+    return is_slow = store.sighting(subject).value_or(cache::Sighting()).is_slow_to_tune;
+  });
+  return is_slow;
+}
+
+void run_tuner(const cache::Subject& subject, const DeviceInfo& device, Settings settings,
+               Seconds time_limit) {
   if (settings.cache.empty()) fail(kiln_status_invalid_value, "there is no cache to hold the winner");
-  const Ending ending =
-      Process({command_file(), "tune", subject.operation, "--seen", "--only", subject.problem, "--budget",
-               budget, "--device", std::to_string(device.ordinal), "--quiet"},
-              Process::Group::shared, {"KILN_BACKEND=" + device.backend})
-          .finish(after(time_limit));
-  if (!ending.succeeded)
-    fail(kiln_status_internal_error, "the tuner {}: {}", ending.description, ending.output);
+  const Caches caches(settings);
+  if (!is_slow_to_tune(subject, caches)) {
+    settings.backend = device.backend;
+    const Clock::time_point deadline = after(time_limit);
+    const Ending ending =
+        Process({command_file(), "tune", subject.operation, "--seen", "--only", subject.problem, "--budget",
+                 budget, "--device", std::to_string(device.ordinal), "--quiet"},
+                Process::Group::shared, settings.as_variables())
+            .finish(deadline);
+    if (ending.succeeded) return;
+    if (Clock::now() < deadline) fail(kiln_status_internal_error, "the tuner {}", ending.summary());
+    caches.update([&](cache::Store& store) { store.mark_slow_to_tune(subject); });
+  }
+  fail(kiln_status_internal_error, "it takes too long; `kiln tune --seen` will do it");
 }
 
 }  // namespace
 
-bool tune_on_first_use(const cache::Subject& subject, const DeviceInfo& device, const Settings& settings) {
+bool tune_on_first_use(const cache::Subject& subject, const DeviceInfo& device, const Settings& settings,
+                       Seconds time_limit) {
   static std::mutex one_tuner;
   static auto& tried = immortal<std::set<std::string>>();
   const std::scoped_lock lock(one_tuner);
@@ -38,7 +53,7 @@ bool tune_on_first_use(const cache::Subject& subject, const DeviceInfo& device, 
            .second)
     return false;
   try {
-    run_tuner(subject, device, settings);
+    run_tuner(subject, device, settings, time_limit);
     return true;
   } catch (const Error& error) {
     settings.warn_once(fmt::format("not tuning {} on first use: {}", subject.operation, error.what()));

@@ -16,6 +16,9 @@
 namespace kiln {
 namespace {
 
+constexpr Seconds time_to_clean_up{2};
+constexpr std::size_t longest_last_words = 300;
+
 std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   std::vector<char*> pointers;
   pointers.reserve(strings.size() + 1);
@@ -55,6 +58,12 @@ bool wait_until_readable(int descriptor, Clock::time_point deadline) {
   }
 }
 
+std::string Ending::summary() const {
+  const std::string_view words = std::string_view(output).substr(0, output.find_last_not_of(" \n") + 1);
+  return words.empty() ? description
+                       : fmt::format("{}: {}", description, words.substr(0, longest_last_words));
+}
+
 Process::Process(const std::vector<std::string>& command, Group group,
                  const std::vector<std::string>& variables)
     : group_(group), output_(memfd_create("kiln-output", MFD_CLOEXEC)) {
@@ -83,15 +92,19 @@ Process::Process(const std::vector<std::string>& command, Group group,
 
 Process::~Process() {
   if (id_ == 0) return;
-  kill();
+  send_signal(SIGKILL);
   reap(id_);
 }
 
-void Process::kill() const { ::kill(group_ == Group::own ? -id_ : id_, SIGKILL); }
+void Process::send_signal(int signal) const { kill(group_ == Group::own ? -id_ : id_, signal); }
 
 Ending Process::finish(Clock::time_point deadline) {
   const bool in_time = wait_until_readable(socket(), deadline);
-  if (!in_time) kill();
+  if (!in_time) {
+    send_signal(SIGTERM);
+    wait_until_readable(socket(), after(time_to_clean_up));
+    send_signal(SIGKILL);
+  }
   const int status = reap(std::exchange(id_, 0));
   std::string output = read_file(fmt::format("/proc/self/fd/{}", output_.get()));
   if (!in_time) return {false, "ran out of time", std::move(output)};

@@ -28,6 +28,9 @@ struct Ending {
   std::string description;
   /// All that it printed.
   std::string output;
+
+  /// The description, and the start of the output if there is any.
+  std::string summary() const;
 };
 
 /// A child process, started without a shell. Its standard input is a two-way socket.
@@ -46,11 +49,11 @@ class Process {
   pid_t id() const { return id_; }
   int socket() const { return socket_.get(); }
 
-  /// Waits for it to end, and kills it at the deadline.
+  /// Waits for it to end. At the deadline it is asked to, so that it can clean up, and soon after killed.
   Ending finish(Clock::time_point deadline);
 
  private:
-  void kill() const;
+  void send_signal(int signal) const;
 
   Group group_;
   pid_t id_ = 0;

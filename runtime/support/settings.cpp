@@ -1,6 +1,7 @@
 #include "runtime/support/settings.hpp"
 
 #include <fmt/ranges.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -28,6 +29,10 @@ std::optional<std::string> one_of(const char* name, std::initializer_list<std::s
 fs::path cache_file() {
   if (const auto named = environment_variable("KILN_CACHE")) {
     if (*named == "off") return {};
+    // As file names these would leave a stray file in every folder that a program runs in.
+    if (strcasecmp(named->c_str(), "off") == 0 || *named == ":memory:" || named->starts_with('~'))
+      fail(kiln_status_invalid_value, "KILN_CACHE is '{}', but must be a file name or 'off'{}", *named,
+           named->starts_with('~') ? "; only a shell expands ~" : "");
     std::error_code unreadable;
     if (named->ends_with('/') || fs::is_directory(*named, unreadable))
       fail(kiln_status_invalid_value, "KILN_CACHE is the folder '{}', but must be a file name or 'off'",
@@ -87,6 +92,16 @@ Settings Settings::from_environment() {
           .worker_hiprtc = worker_hiprtc_file(),
           .log_level = log_level_named(),
           .emulator = emulator_settings()};
+}
+
+std::vector<std::string> Settings::as_variables() const {
+  const std::vector<std::string> sites(site_caches.begin(), site_caches.end());
+  return {"KILN_BACKEND=" + backend,
+          "KILN_CACHE=" + (cache.empty() ? "off" : cache.string()),
+          fmt::format("KILN_SITE_CACHE={}", fmt::join(sites, ":")),
+          "KILN_HIPRTC=" + worker_hiprtc.string(),
+          fmt::format("KILN_EMULATOR_WAVE={}", emulator.wave_size),
+          fmt::format("KILN_EMULATOR_SEED={}", emulator.seed)};
 }
 
 void Settings::log(LogLevel level, const std::string& message) const {

@@ -29,6 +29,9 @@ struct Settings {
 
   /// A bad value is an error that lists the good ones.
   static Settings from_environment();
+  /// As NAME=VALUE, for a child that must agree on the device and the caches though the program has changed
+  /// its folder or its environment since.
+  std::vector<std::string> as_variables() const;
 
   void log(LogLevel level, const std::string& message) const;
   /// Says each thing once in the life of the process.

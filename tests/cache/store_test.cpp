@@ -1,7 +1,5 @@
 #include "cache/store.hpp"
 
-#include <SQLiteCpp/Database.h>
-
 #include <thread>
 
 #include "cache/digest.hpp"
@@ -23,10 +21,6 @@ cache::Code code(const std::string& compiler = "one") {
   return {"key", compiler, "gfx90a", "entry", {32, 1024, 8}, std::string("\177ELF\0\377", 6)};
 }
 
-void run_sql(const fs::path& file, const char* sql) {
-  SQLite::Database(file.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE).exec(sql);
-}
-
 TEST(Store, KeepsEveryKindOfRecordAcrossConnections) {
   {
     Store store = open_cache();
@@ -40,13 +34,13 @@ TEST(Store, KeepsEveryKindOfRecordAcrossConnections) {
   }
   const Store store(cache_file(), Store::Access::read);
   EXPECT_THAT(store.winner(subject()),
-              testing::Optional(
-                  testing::FieldsAre(subject(), "MI210", "threads=64", "input", "build", 2.5, 5, 0.01, 7)));
+              testing::Optional(testing::FieldsAre(subject(), "MI210", "threads=64", "input", "build", 2.5, 5,
+                                                   0.01, 7, false)));
   EXPECT_THAT(store.measurements(subject()),
               ElementsAre(testing::FieldsAre(subject(), "input", "threads=64", "build", "ok", "", 2.5),
                           testing::FieldsAre(subject(), "input", "threads=99", "build", "hang", "too slow",
                                              std::nullopt)));
-  EXPECT_THAT(store.sightings(), ElementsAre(testing::FieldsAre(subject(), "n=5")));
+  EXPECT_THAT(store.sightings(), ElementsAre(testing::FieldsAre(subject(), "n=5", false)));
   EXPECT_THAT(store.code("key", "one"),
               testing::Optional(testing::FieldsAre("key", "one", "gfx90a", "entry",
                                                    testing::FieldsAre(32, 1024, 8), code().bytes)));
@@ -122,7 +116,7 @@ TEST(Store, WritersThatStartTogetherLoseNothing) {
   EXPECT_EQ(open_cache().winners().size(), 8U);
 }
 
-TEST(Store, MergeKeepsTheMoreRecentWinner) {
+TEST(Store, MergeKeepsTheWinnerFromRealOperandsOrElseTheMoreRecent) {
   Store store = open_cache();
   store.put(winner("a", "held", 5));
   store.put(winner("b", "held", 5));
@@ -130,8 +124,13 @@ TEST(Store, MergeKeepsTheMoreRecentWinner) {
   other.put(winner("a", "older", 4));
   other.put(winner("b", "newer", 6));
   other.put(winner("c", "only", 1));
+  store.put(winner("d", "held", 5));
+  cache::Winner on_look_alike = winner("d", "newer", 6);
+  on_look_alike.on_look_alike = true;
+  other.put(on_look_alike);
   other.put(code());
-  EXPECT_THAT(store.merge({&other, 1}), testing::FieldsAre(2, 1, 0, 0, 1));
+  EXPECT_THAT(store.merge({&other, 1}), testing::FieldsAre(2, 1, 2, 0, 0, 1));
+  EXPECT_EQ(store.winner(subject("d")).value().config, "held");
   EXPECT_EQ(store.winner(subject("a")).value().config, "held");
   EXPECT_EQ(store.winner(subject("b")).value().config, "newer");
   EXPECT_EQ(store.winner(subject("c")).value().config, "only");

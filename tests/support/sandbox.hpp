@@ -1,6 +1,7 @@
 // What tests share: their folder, the environment, the data, and how to expect an error.
 #pragma once
 
+#include <SQLiteCpp/Database.h>
 #include <gmock/gmock.h>
 
 #include <kiln/kiln.hpp>
@@ -18,6 +19,10 @@ using testing::IsEmpty;
 
 inline std::filesystem::path cache_file() { return Settings::from_environment().cache; }
 inline cache::Store open_cache() { return {cache_file(), cache::Store::Access::write}; }
+
+inline void run_sql(const std::filesystem::path& file, const char* sql) {
+  SQLite::Database(file.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE).exec(sql);
+}
 
 inline std::filesystem::path data_folder() { return KILN_DATA_DIR; }
 

@@ -64,8 +64,8 @@ Context find_context(std::optional<int> ordinal) {
   CUdevice device = 0;
   // After a reset the primary context stays current, but is dead until someone retains it.
   if (cuCtxGetDevice(&device) == CUDA_ERROR_CONTEXT_IS_DESTROYED) {
-    for (int other = 0; other < device_count(); ++other)
-      if (primary_context(other) == current) break;
+    for (int other = 0; other < device_count() && primary_context(other) != current; ++other)
+      check(cuDevicePrimaryCtxRelease(device_at(other)), "release another device's context");
   }
   check(cuCtxGetDevice(&device), "use the current context");
   unsigned long long identity = 0;

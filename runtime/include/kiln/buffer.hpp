@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <kiln/handle.hpp>
 #include <memory>
 #include <type_traits>
@@ -27,6 +28,9 @@ class Buffer {
   Buffer(const Handle& handle, const std::vector<T>& values) : Buffer(handle, values.size()) {
     upload(handle, values);
   }
+
+  /// Without this, a list of one value would be taken for a size.
+  Buffer(const Handle& handle, std::initializer_list<T> values) : Buffer(handle, std::vector<T>(values)) {}
 
   Buffer(Buffer&&) noexcept = default;
   Buffer& operator=(Buffer&&) noexcept = default;

@@ -47,6 +47,13 @@ TEST(Device, TooLargeAnAllocationIsAMemoryError) {
   EXPECT_THAT(error_of([&] { Buffer<double>(handle, std::size_t{1} << 62); }), HasSubstr("memory_error"));
 }
 
+TEST(Buffer, AListOfOneValueIsNotASize) {
+  const Handle handle;
+  EXPECT_THAT(Buffer<int>(handle, {7}).download(handle), ElementsAre(7));
+  EXPECT_THAT(Buffer<float>(handle, {0}).download(handle), ElementsAre(0));
+  EXPECT_EQ(Buffer<int>(handle, 7).size(), 7U);
+}
+
 TEST(Device, AnOrdinalThatDoesNotExistIsAnError) {
   EXPECT_THAT(error_of([] { Handle(99); }), AllOf(HasSubstr("no_device"), HasSubstr("no device 99")));
 }

@@ -2,6 +2,7 @@
 #include <set>
 #include <thread>
 
+#include "runtime/engine/first_use.hpp"
 #include "runtime/engine/operation.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/small_sddmm.hpp"
@@ -63,6 +64,32 @@ TEST(Executor, AWarmCallLeavesTheCacheAlone) {
   EXPECT_FALSE(std::filesystem::exists(cache_file()));
 }
 
+TEST(Executor, ALockedCacheIsWaitedForOnlyOnce) {
+  open_cache();
+  SQLite::Database holder(cache_file().string(), SQLite::OPEN_READWRITE);
+  holder.exec("BEGIN EXCLUSIVE");
+  const Handle handle;
+  const SmallSddmm small(handle);
+  small.call();
+  EXPECT_EQ(small.result(), SmallSddmm::products);
+
+  // A look-up that waited would find the lock released, and succeed.
+  const auto reads = [&] {
+    bool was_read = false;
+    Caches(executor(handle).settings()).search([&](const cache::Store&, Caches::Layer) {
+      return was_read = true;
+    });
+    return was_read;
+  };
+  std::jthread release([&] {
+    std::this_thread::sleep_for(Seconds(1));
+    holder.exec("COMMIT");
+  });
+  EXPECT_FALSE(reads());
+  release.join();
+  EXPECT_TRUE(reads());
+}
+
 class Capture : public testing::Test {
  protected:
   void SetUp() override { handle_.set_stream(stream_.get()); }
@@ -122,12 +149,31 @@ TEST_F(Capture, WorkspaceIsSharedOnlyByCallsThatRunInTurn) {
 TEST(FirstUse, TunesBeforeTheFirstLaunchAndLeavesTheOperandsAlone) {
   const ScopedVariable first_use("KILN_TUNE", "first-use");
   const Handle handle;
+  const ScopedVariable changed_since("KILN_CACHE", "off");
   for (int call = 0; call < 2; ++call) {
     const SmallSddmm small(handle);
     small.call(2, 0.5);
     EXPECT_THAT(small.result(), ElementsAre(72, 134, 228));
   }
   EXPECT_EQ(handle.last_choice().value().config_from, "tuned");
+}
+
+TEST(FirstUse, AProblemThatTakesTooLongLeavesNothingBehindAndIsNotWaitedForAgain) {
+  const Handle handle;
+  SmallSddmm(handle).call();
+  const cache::Subject subject = open_cache().sightings().at(0).subject;
+  const TemporaryFolder scratch;
+  const ScopedVariable temporary("TMPDIR", scratch.path().string());
+  Settings settings = executor(handle).settings();
+  testing::internal::CaptureStderr();
+  EXPECT_FALSE(tune_on_first_use(subject, device_info(), settings, Seconds(0.5)));
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("`kiln tune --seen` will do it"));
+  EXPECT_TRUE(std::filesystem::is_empty(scratch.path()));
+
+  // Under another name for the file, this process has not tried the problem yet.
+  settings.cache = cache_file().parent_path() / "." / cache_file().filename();
+  EXPECT_FALSE(tune_on_first_use(subject, device_info(), settings));
+  EXPECT_THAT(open_cache().winners(), IsEmpty());
 }
 
 TEST(FirstUse, GoesOnWithTheUsualChoiceIfItCannotTune) {

@@ -5,9 +5,15 @@ namespace {
 
 TEST(Settings, ABadValueListsTheGoodOnes) {
   const std::tuple<const char*, const char*, const char*> cases[] = {
-      {"KILN_BACKEND", "rocm", "hip, cuda, emulator"}, {"KILN_TUNE", "on", "off, first-use"},
-      {"KILN_LOG", "3", "off, warning, info"},         {"KILN_EMULATOR_WAVE", "16", "32, 64"},
-      {"KILN_EMULATOR_SEED", "-1", "whole number"},    {"KILN_CACHE", "/", "file name or 'off'"},
+      {"KILN_BACKEND", "rocm", "hip, cuda, emulator"},
+      {"KILN_TUNE", "on", "off, first-use"},
+      {"KILN_LOG", "3", "off, warning, info"},
+      {"KILN_EMULATOR_WAVE", "16", "32, 64"},
+      {"KILN_EMULATOR_SEED", "-1", "whole number"},
+      {"KILN_CACHE", "/", "file name or 'off'"},
+      {"KILN_CACHE", "OFF", "or 'off'"},
+      {"KILN_CACHE", ":memory:", "or 'off'"},
+      {"KILN_CACHE", "~/a.db", "only a shell"},
       {"KILN_HIPRTC", "/missing.so", "library file"}};
   for (const auto& [name, value, good] : cases) {
     const ScopedVariable bad(name, value);
