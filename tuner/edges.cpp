@@ -10,30 +10,25 @@ constexpr std::size_t rounds = 15;
 /// How much slower than the default a winner may be at an edge.
 constexpr double allowance = 1.15;
 
-/// Nothing if the operands do not fit, in which case no program can make that call here either.
-std::optional<std::string> open_edge(const WorkloadFamily& family, const Request& edge, Runner& runner) {
-  try {
-    return runner.open(family, edge).label;
-  } catch (const Error& error) {
-    if (error.status() != kiln_status_memory_error) throw;
-    return std::nullopt;
-  }
-}
-
 }  // namespace
 
 std::vector<std::string> try_edge(const WorkloadFamily& family, const Request& edge,
                                   std::vector<Config>& field, Runner& runner, Trials& trials,
                                   Seconds time_for_race) {
-  const std::optional<std::string> where = open_edge(family, edge, runner);
-  if (!where) return {};
+  std::string where;
+  try {
+    where = runner.open(family, edge).label;
+  } catch (const Error& error) {
+    // Operands several times the tuned size may not fit, and that must not cost the winner.
+    return {fmt::format("an edge of the bucket was not tried: {}", error.what())};
+  }
   const Config fallback = field.back();
   const auto survives = [&](const std::function<void()>& step) {
     return trials.survives([&] {
       try {
         step();
       } catch (TrialFailed& failed) {
-        failed.failure.reason += ", on " + *where;
+        failed.failure.reason += ", on " + where;
         std::erase(field, failed.config);
         throw;
       }
@@ -54,7 +49,7 @@ std::vector<std::string> try_edge(const WorkloadFamily& family, const Request& e
     if (!limit.beats(estimates[i])) continue;
     reasons.push_back(fmt::format("{}: {:.2f} times the default's time on {}",
                                   family.operation().to_text(field[i]),
-                                  estimates[i].time / estimates.back().time, *where));
+                                  estimates[i].time / estimates.back().time, where));
     field.erase(field.begin() + static_cast<std::ptrdiff_t>(i));
   }
   return reasons;

@@ -10,8 +10,8 @@ class Interrupted : public std::runtime_error {
       : std::runtime_error("interrupted; finished work is stored, and the same command takes it up again") {}
 };
 
-/// After this the first Ctrl-C or SIGTERM only makes `stop_if_interrupted` throw, so that workers and
-/// temporary files are cleaned up. A second one ends the process.
+/// After this the first Ctrl-C, SIGTERM or hang-up only makes `stop_if_interrupted` throw, so that workers
+/// and temporary files are cleaned up. A second one ends the process.
 void catch_interrupts();
 void stop_if_interrupted();
 

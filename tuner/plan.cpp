@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "runtime/engine/space.hpp"
 #include "tuner/usage_error.hpp"
 
 namespace kiln::tuner {
@@ -25,10 +26,11 @@ Shard shard_from_launcher() {
     const auto ranks = environment_variable(launcher.ranks);
     const auto local_rank = environment_variable(launcher.local_rank);
     if (!rank || !ranks || !local_rank) continue;
-    Shard shard = Shard::parse(*rank + "/" + *ranks);
-    shard.local_rank = parse_number<int>(*local_rank).value_or(-1);
-    if (shard.local_rank < 0)
-      throw UsageError("{} is '{}', which is not a rank", launcher.local_rank, *local_rank);
+    const auto number = [](const std::string& text) { return parse_number<int>(text).value_or(-1); };
+    const Shard shard{number(*rank), number(*ranks), number(*local_rank)};
+    if (shard.index < 0 || shard.index >= shard.count || shard.local_rank < 0)
+      throw UsageError("--shard auto cannot make a rank of {}='{}', {}='{}' and {}='{}'", launcher.rank,
+                       *rank, launcher.ranks, *ranks, launcher.local_rank, *local_rank);
     return shard;
   }
   throw UsageError(
@@ -42,8 +44,7 @@ std::vector<Task> seen_tasks(const Scope& scope, const Catalog& families, const 
   caches.search([&](const cache::Store& store, Caches::Layer /*layer*/) {
     for (const cache::Sighting& sighting : store.sightings()) {
       const auto family = std::ranges::find(families, sighting.subject.operation, &WorkloadFamily::name);
-      if (family == families.end() || (!scope.only.empty() && sighting.subject.problem != scope.only))
-        continue;
+      if (family == families.end() || (scope.only && sighting.subject.problem != scope.only)) continue;
       const std::optional<Problem> problem = (*family)->operation().parse_problem(sighting.subject.problem);
       if (problem && planned.insert(*problem).second)
         tasks.push_back({*family,
@@ -52,22 +53,40 @@ std::vector<Task> seen_tasks(const Scope& scope, const Catalog& families, const 
     }
     return false;
   });
-  if (tasks.empty() && !scope.only.empty())
-    throw std::runtime_error("the cache has not seen the problem " + scope.only);
+  if (tasks.empty() && scope.only)
+    throw std::runtime_error(fmt::format("the cache has not seen the problem '{}'", *scope.only));
+  return tasks;
+}
+
+std::vector<Task> in_order(std::multimap<std::int64_t, Task>& keyed) {
+  std::vector<Task> tasks;
+  tasks.reserve(keyed.size());
+  for (auto& [key, task] : keyed) tasks.push_back(std::move(task));
   return tasks;
 }
 
 /// Takes from the operations in turn, so that a short budget reaches the first problems of each.
 std::vector<Task> grid_tasks(const Catalog& families) {
-  std::multimap<std::size_t, Task> by_rank;
+  std::multimap<std::int64_t, Task> by_rank;
   for (const WorkloadFamily* family : families) {
-    std::size_t rank = 0;
+    std::int64_t rank = 0;
     for (const Problem& problem : family->operation().standard_grid())
       by_rank.emplace(rank++, Task{family, family->look_alike(problem, {}), problem});
   }
-  std::vector<Task> tasks;
-  for (auto& [rank, task] : by_rank) tasks.push_back(std::move(task));
-  return tasks;
+  return in_order(by_rank);
+}
+
+/// The one that calls use, where the task is a look-alike.
+std::optional<cache::Winner> winner_of(const Task& task, const DeviceInfo& device, const Caches& caches) {
+  std::optional<cache::Winner> found;
+  if (!task.problem) return found;
+  const Space space(*task.problem, device.architecture);
+  caches.search([&](const cache::Store& store, Caches::Layer /*layer*/) {
+    const std::optional<cache::Winner> winner = store.winner(subject_of(space.problem(), device));
+    if (winner && space.admit(winner->config)) found = winner;
+    return found.has_value();
+  });
+  return found;
 }
 
 }  // namespace
@@ -77,7 +96,7 @@ Catalog Scope::families(const Catalog& catalog) const {
     throw UsageError("--{} needs an operation", request.begin()->first);
   if (!request.empty() && seen)
     throw UsageError("--seen cannot be combined with --{}", request.begin()->first);
-  if (!only.empty() && !seen) throw UsageError("--only needs --seen");
+  if (only && !seen) throw UsageError("--only needs --seen");
   return operation.empty() ? catalog : Catalog{&family_named(catalog, operation)};
 }
 
@@ -112,17 +131,20 @@ std::vector<Task> plan_tasks(const Scope& scope, const Shard& shard, const Catal
   return tasks;
 }
 
-void put_untuned_first(std::vector<Task>& tasks, const DeviceInfo& device, const Caches& caches) {
-  std::vector<Task> tuned;
-  caches.search([&](const cache::Store& store, Caches::Layer /*layer*/) {
-    const auto has_winner = [&](const Task& task) {
-      return task.problem && store.winner(subject_of(*task.problem, device));
-    };
-    std::ranges::copy_if(tasks, std::back_inserter(tuned), has_winner);
-    std::erase_if(tasks, has_winner);
-    return false;
+std::size_t spare_real_winners(std::vector<Task>& tasks, const DeviceInfo& device, const Caches& caches) {
+  return std::erase_if(tasks, [&](const Task& task) {
+    const std::optional<cache::Winner> winner = winner_of(task, device, caches);
+    return winner && !winner->on_look_alike;
   });
-  std::ranges::move(tuned, std::back_inserter(tasks));
+}
+
+void put_neglected_first(std::vector<Task>& tasks, const DeviceInfo& device, const Caches& caches) {
+  std::multimap<std::int64_t, Task> by_age;
+  for (Task& task : tasks) {
+    const std::int64_t tuned_at = winner_of(task, device, caches).value_or(cache::Winner()).tuned_at;
+    by_age.emplace(tuned_at, std::move(task));
+  }
+  tasks = in_order(by_age);
 }
 
 }  // namespace kiln::tuner

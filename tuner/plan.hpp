@@ -13,7 +13,7 @@ struct Scope {
   Request request;
   bool seen = false;
   /// With `seen`, the text of the one problem wanted.
-  std::string only;
+  std::optional<std::string> only;
 
   /// Rejects combinations that make no sense.
   Catalog families(const Catalog& catalog) const;
@@ -40,7 +40,11 @@ struct Task {
 std::vector<Task> plan_tasks(const Scope& scope, const Shard& shard, const Catalog& catalog,
                              const Caches& caches);
 
-/// Puts problems without a winner first, so that repeated short runs get through a long list.
-void put_untuned_first(std::vector<Task>& tasks, const DeviceInfo& device, const Caches& caches);
+/// Removes the look-alikes of problems that have been tuned on a user's own operands, and counts them.
+std::size_t spare_real_winners(std::vector<Task>& tasks, const DeviceInfo& device, const Caches& caches);
+
+/// Puts problems without a winner first, then those tuned longest ago, so that repeated short runs get
+/// through a long list.
+void put_neglected_first(std::vector<Task>& tasks, const DeviceInfo& device, const Caches& caches);
 
 }  // namespace kiln::tuner

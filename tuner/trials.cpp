@@ -3,6 +3,11 @@
 #include "cache/digest.hpp"
 
 namespace kiln::tuner {
+namespace {
+
+constexpr double disturbed_factor = 1.5;
+
+}  // namespace
 
 Trials::Trials(const Space& space, cache::Subject subject, std::string input, cache::Store& store,
                CompilePool& pool, Runner& runner)
@@ -50,6 +55,14 @@ void Trials::finish_compile(const Config& config, CompilePool::Result result) {
 void Trials::store(const Config& config, const Failure& result, std::optional<double> time) {
   store_.put(cache::Measurement{subject_, input_, space_.operation().to_text(config), build_of(config),
                                 result.outcome, result.reason, time});
+}
+
+bool Trials::forget_if_disturbed(double default_time) {
+  const auto then = times_.find(space_.default_config());
+  if (then == times_.end() || then->second < disturbed_factor * default_time) return false;
+  store_.erase_times(subject_, input_);
+  times_.clear();
+  return true;
 }
 
 void Trials::record(const Config& config, double time) {

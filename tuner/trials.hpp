@@ -22,12 +22,16 @@ class Trials {
   /// Hands the code to the runner. Throws TrialFailed.
   void finish_compile(const Config& config, CompilePool::Result result);
 
+  /// Drops all times if the default now runs much faster than it did among them: the GPU was busy then.
+  bool forget_if_disturbed(double default_time);
+
   void record(const Config& config, double time);
   void record(const TrialFailed& failed);
   /// Records a variant's failure in `step` and returns false. The default's failure is thrown on.
   bool survives(const std::function<void()>& step);
 
   bool is_known(const Config& config) const { return times_.contains(config) || failures_.contains(config); }
+  std::size_t known() const { return times_.size() + failures_.size(); }
   const std::map<Config, double>& times() const { return times_; }
   const std::map<Config, Failure>& failures() const { return failures_; }
   std::vector<Config> fastest(std::size_t count) const;

@@ -14,6 +14,8 @@ namespace kiln::tuner {
 namespace {
 
 constexpr std::size_t heat_places = 16;
+/// However short the budget, or a winner that had met no rival would hide better ones from elsewhere.
+constexpr std::size_t fewest_variants = 6;
 
 /// What the finals and the edges cost, in single runs and in making the operands, and the most they may take.
 constexpr double closing_runs = 900;
@@ -33,10 +35,10 @@ class Tuner::Job {
         subject_(subject_of(space_.problem(), tuner.device_)),
         store_(open_for_writing(tuner.settings_)),
         trials_(space_, subject_, opened.label, store_, tuner.pool_, runner_),
-        default_(space_.default_config()) {
+        default_(space_.default_config()),
+        incumbent_(select_config(space_.problem(), tuner.device_, Caches(tuner.settings_)).config) {
     report_.status.input = opened.label;
     if (!tuner.options_.fresh) trials_.resume();
-    report_.status.resumed = trials_.times().size() + trials_.failures().size();
   }
 
   Report run(Clock::time_point start, Seconds budget, const std::function<void(const Status&)>& on_progress) {
@@ -49,10 +51,13 @@ class Tuner::Job {
     runner_.time(default_);
     const Seconds closing =
         std::min(closing_runs * since(before_run) + closing_opens * opening, closing_share * budget);
-    trials_.record(default_, referee.control_time());
 
     const Clock::time_point search_start = Clock::now();
-    search(referee, after(budget - closing - since(start)), on_progress);
+    const Clock::time_point deadline = after(budget - closing - since(start));
+    trials_.forget_if_disturbed(referee.control_time());
+    do {
+      search(referee, deadline, on_progress);
+    } while (trials_.times().empty());
     report_.search_time = since(search_start);
 
     const std::vector<Finalist> order = hold_finals(referee, after(closing / 2));
@@ -71,27 +76,29 @@ class Tuner::Job {
     return found == trials_.times().end() ? std::nullopt : std::optional(found->second);
   }
 
+  /// Ends early, with no times left, if those so far turn out to have been taken on a busy GPU.
   void search(Referee& referee, Clock::time_point deadline,
               const std::function<void(const Status&)>& on_progress) {
     const std::vector<Config> candidates = space_.configs();
     const Caches caches(tuner_.settings_);
     Status& status = report_.status;
-    status.space_size = candidates.size();
+    status = {.input = status.input, .space_size = candidates.size(), .resumed = trials_.known()};
+    trials_.record(default_, referee.control_time());
     Search search(candidates, gather_evidence(space_.problem(), status.input, tuner_.device_, caches),
                   tuner_.options_.seed);
     std::list<Pending> pending;
-    const Config nearest = select_config(space_.problem(), tuner_.device_, caches).config;
     for (std::size_t i = 0; i < candidates.size(); ++i) {
       if (trials_.is_known(candidates[i])) {
         search.report(i, time_of(candidates[i]));
-      } else if (candidates[i] == nearest) {
-        pending.push_back({i, trials_.start_compile(nearest)});
+      } else if (candidates[i] == incumbent_) {
+        pending.push_back({i, trials_.start_compile(incumbent_)});
       }
     }
 
     double leader_time = trials_.times().at(trials_.fastest(1).front());
-    while (Clock::now() < deadline) {
+    while (Clock::now() < deadline || trials_.known() < fewest_variants) {
       stop_if_interrupted();
+      if (trials_.forget_if_disturbed(referee.control_time())) break;
       // A few more than the workers keep them busy; many more would be chosen before much is known.
       while (pending.size() < tuner_.pool_.workers() * 5 / 4 + 1) {
         const std::optional<std::size_t> next = search.propose();
@@ -146,10 +153,8 @@ class Tuner::Job {
   }
 
   std::vector<Finalist> hold_finals(Referee& referee, Clock::time_point deadline) {
-    const std::optional<cache::Winner> stored = store_.winner(subject_);
-    const std::optional<Config> incumbent = stored ? space_.admit(stored->config) : std::nullopt;
     std::vector<Config> holders{default_};
-    if (incumbent && incumbent != default_) holders.push_back(*incumbent);
+    if (incumbent_ != default_) holders.push_back(incumbent_);
     // Slow variants leave time for only a small field.
     const double affordable = Seconds(deadline - Clock::now()).count() * 1e6 / referee.control_time() / 10;
     std::vector<Config> contenders =
@@ -173,7 +178,7 @@ class Tuner::Job {
     for (const Request& edge : task_.family->edges(space_.problem(), task_.request)) {
       if (field.size() == 1) break;
       std::ranges::move(try_edge(*task_.family, edge, field, runner_, trials_, allowance),
-                        std::back_inserter(report_.passed_over));
+                        std::back_inserter(report_.edge_notes));
     }
     return *std::ranges::find(order, field.front(), &Finalist::config);
   }
@@ -189,7 +194,8 @@ class Tuner::Job {
                       .time_us = winner.estimate.time,
                       .default_time_us = fallback.estimate.time,
                       .noise = winner.estimate.noise_against(fallback.estimate),
-                      .tuned_at = std::chrono::duration_cast<std::chrono::microseconds>(now).count()};
+                      .tuned_at = std::chrono::duration_cast<std::chrono::microseconds>(now).count(),
+                      .on_look_alike = task_.problem.has_value()};
     store_.put(report_.winner);
     report_.status.gain = fallback.estimate.time / winner.estimate.time;
     for (const auto& [config, failure] : trials_.failures())
@@ -204,6 +210,8 @@ class Tuner::Job {
   cache::Store store_;
   Trials trials_;
   Config default_;
+  /// What a call would use now: a winner of this problem or a near one, or the default.
+  Config incumbent_;
   Report report_;
 };
 

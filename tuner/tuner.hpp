@@ -32,8 +32,8 @@ struct Report {
   /// Spent on trying variants, without the set-up and the finals.
   Seconds search_time{};
   std::map<std::string, Failure> failures;
-  /// Finalists that were right but slower than the default at an edge of the bucket.
-  std::vector<std::string> passed_over;
+  /// Finalists that were right but slow at an edge of the bucket, and edges that could not be tried.
+  std::vector<std::string> edge_notes;
 };
 
 /// Tunes problems on one GPU, one after another, and stores what it finds in the user's cache.

@@ -1,5 +1,7 @@
 // The kiln command with one operation, whose variants are flawed on purpose. It also shows that an operation
 // with two launches and a workspace needs nothing of the engine or the tuner but their interfaces.
+#include <csignal>
+
 #include "runtime/api/boundary.hpp"
 #include "tests/planted/flaws.hpp"
 #include "tuner/cli/commands.hpp"
@@ -94,6 +96,10 @@ class PlantedWorkload final : public tuner::Workload {
   tuner::Cost cost() const override { return {8.0 * arguments_.n, 1.0 * arguments_.n, false}; }
 
   void call() override {
+    // Stands for a kill from outside: whichever variant is running is not to blame.
+    if (const auto order = environment_variable("PLANTED_KILL_ORDER");
+        order && ++calls_ == 2 && std::filesystem::remove(*order))
+      std::raise(SIGKILL);
     const Variant& variant = executor_.variant(problem(), [this] { return label(); });
     const auto [x, y, n] = arguments_;
     const LaunchShape shape{{static_cast<unsigned>((n + threads - 1) / threads)}, {threads}};
@@ -106,6 +112,7 @@ class PlantedWorkload final : public tuner::Workload {
  private:
   Executor& executor_;
   Arguments arguments_{};
+  int calls_ = 0;
 };
 
 class PlantedFamily final : public tuner::WorkloadFamily {
@@ -115,6 +122,7 @@ class PlantedFamily final : public tuner::WorkloadFamily {
 
   std::unique_ptr<tuner::Workload> create(const Handle& handle,
                                           const tuner::Request& request) const override {
+    if (request.at("n") == environment_variable("PLANTED_TOO_LARGE")) std::raise(SIGKILL);
     return std::make_unique<PlantedWorkload>(handle, tuner::whole_number(request, "n", 1, sizes.last));
   }
   std::vector<Problem> problems_of(const tuner::Request& request) const override {

@@ -26,6 +26,9 @@ std::vector<cache::Measurement> measurements() {
   return all;
 }
 
+/// A test that resumes must not have its times forgotten because another test ran beside it.
+void make_stored_times_quiet() { run_sql(cache_file(), "UPDATE measurements SET time_us = time_us / 10"); }
+
 std::set<std::string> problems_in(const json& result) {
   std::set<std::string> problems;
   for (const json& winner : result.at(result.contains("tuned") ? "tuned" : "winners"))
@@ -36,7 +39,7 @@ std::set<std::string> problems_in(const json& result) {
 TEST(Tuner, EveryFlawedVariantLosesForItsOwnReason) {
   const json report = planted({"tune", "planted", "--n", "1500", "--budget", "4m"}).at("tuned").at(0);
   EXPECT_EQ(report.at("config"), config(sound));
-  EXPECT_THAT(report.at("passed_over").dump(), AllOf(HasSubstr(config(slow_at_edge)), HasSubstr("n=1025")));
+  EXPECT_THAT(report.at("edge_notes").dump(), AllOf(HasSubstr(config(slow_at_edge)), HasSubstr("n=1025")));
 
   std::map<std::string, std::string> stored;
   for (const cache::Measurement& measurement : measurements())
@@ -52,21 +55,62 @@ TEST(Tuner, EveryFlawedVariantLosesForItsOwnReason) {
   EXPECT_THAT(stored[config(wrong_at_edge)], AllOf(StartsWith("wrong_value"), HasSubstr("on n=2048")));
   EXPECT_EQ(stored[config(sound)], "ok: ");
 
+  make_stored_times_quiet();
   const json again = planted({"tune", "planted", "--n", "1500"}).at("tuned").at(0);
   EXPECT_EQ(again.at("config"), config(sound));
   EXPECT_EQ(again.at("tried"), 1) << "only the failed compile is tried again";
   EXPECT_EQ(planted({"run", "planted", "--n", "2000"}).at("config"), config(sound));
 }
 
-TEST(Tuner, MeasuresAgainOnlyWhenAskedOrOnOtherOperands) {
+TEST(Tuner, MeasuresAgainOnlyWhenAskedOrAfterContentionOrOnOtherOperands) {
   const Arguments tune{"tune", "planted", "--n", "900"};
   const auto tried = [](const Arguments& arguments) {
     return planted(arguments).at("tuned").at(0).at("tried");
   };
   EXPECT_EQ(tried(tune), 1);
+  make_stored_times_quiet();
   EXPECT_EQ(tried(tune), 0);
+  run_sql(cache_file(), "UPDATE measurements SET time_us = time_us * 1000");
+  EXPECT_EQ(tried(tune), 1) << "those times were taken on a busy GPU";
   EXPECT_EQ(tried(tune + Arguments{"--fresh"}), 1);
   EXPECT_EQ(tried({"tune", "planted", "--n", "901"}), 1);
+}
+
+TEST(Tuner, ARunnerKilledFromOutsideCostsNoVariantItsPlace) {
+  const std::string order = cache_file().replace_filename("kill");
+  write_file(order, "");
+  const json report =
+      planted({"tune", "planted", "--n", "900"}, {"PLANTED_KILL_ORDER=" + order}).at("tuned").at(0);
+  EXPECT_FALSE(std::filesystem::exists(order));
+  EXPECT_THAT(report.at("failures"), IsEmpty());
+}
+
+TEST(Tuner, AnEdgeThatDoesNotFitIsReportedAndTheWinnerStands) {
+  const json report =
+      planted({"tune", "planted", "--n", "900"}, {"PLANTED_TOO_LARGE=1024"}).at("tuned").at(0);
+  EXPECT_EQ(report.at("config"), config(sound));
+  EXPECT_THAT(report.at("edge_notes").dump(), HasSubstr("was not tried"));
+}
+
+TEST(Tuner, TheShortestBudgetStillMeetsARival) {
+  EXPECT_EQ(planted({"tune", "planted", "--n", "900", "--budget", "1ms"}).at("tuned").at(0).at("config"),
+            config(sound));
+}
+
+TEST(Tuner, OneImpossibleProblemDoesNotEndTheRun) {
+  open_cache().put(cache::Sighting{{"gfx90a", 1, "planted", "n=1048576"}, "n=99999999"});
+  planted({"run", "planted", "--n", "900"});
+  const Outcome outcome = execute({program("kiln-planted"), "tune", "--seen", "--json"});
+  EXPECT_THAT(outcome, testing::FieldsAre(1, testing::_, HasSubstr("99999999")));
+  EXPECT_THAT(problems_in(json::parse(outcome.out)), ElementsAre("n=1024"));
+}
+
+TEST(Tuner, ALookAlikeDoesNotUnseatAWinnerFromRealOperands) {
+  planted({"run", "planted", "--n", "900"});
+  planted({"tune", "planted", "--n", "800"});
+  EXPECT_EQ(planted({"tune", "--seen"}).at("spared"), 1);
+  EXPECT_EQ(open_cache().winners().at(0).input, "n=800");
+  EXPECT_EQ(planted({"tune", "--seen", "--fresh"}).at("tuned").at(0).at("input"), "n=900");
 }
 
 TEST(Tuner, RefusesACallThatComputesNothing) {
@@ -76,7 +120,7 @@ TEST(Tuner, RefusesACallThatComputesNothing) {
 }
 
 class StoppedTuner : public testing::TestWithParam<int> {};
-INSTANTIATE_TEST_SUITE_P(Signal, StoppedTuner, testing::Values(SIGINT, SIGKILL),
+INSTANTIATE_TEST_SUITE_P(Signal, StoppedTuner, testing::Values(SIGINT, SIGHUP, SIGKILL),
                          testing::PrintToStringParamName());
 
 TEST_P(StoppedTuner, LosesNoFinishedMeasurement) {
@@ -90,11 +134,12 @@ TEST_P(StoppedTuner, LosesNoFinishedMeasurement) {
   kill(-tuner.id(), GetParam());
   const Ending ending = tuner.finish(after(Seconds(60)));
   EXPECT_FALSE(ending.succeeded);
-  if (GetParam() == SIGINT) {
+  if (GetParam() != SIGKILL) {
     EXPECT_THAT(ending.output, HasSubstr("interrupted"));
     EXPECT_TRUE(std::filesystem::is_empty(scratch.path()));
   }
   EXPECT_THAT(measurements(), testing::Each(testing::Field(&cache::Measurement::outcome, "ok")));
+  make_stored_times_quiet();
   EXPECT_GE(kiln_json(tune + Arguments{"--budget", "100ms"}).at("tuned").at(0).at("resumed"),
             std::max<std::size_t>(finished, 4));
 }
@@ -111,7 +156,7 @@ TEST(Tuner, TakesUpWhatProgramsHaveMet) {
 
 TEST(Tuner, ShortRunsWorkThroughEverythingWithSeenProblemsFirst) {
   planted({"run", "planted", "--n", "5000"});
-  for (const char* problem : {"n=8192", "n=1024", "n=4096"})
+  for (const char* problem : {"n=8192", "n=1024", "n=4096", "n=16384", "n=8192", "n=1024"})
     EXPECT_THAT(problems_in(planted({"tune", "--budget", "1s"})), ElementsAre(problem));
 }
 

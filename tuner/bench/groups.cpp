@@ -32,6 +32,7 @@ std::string summarize_speed_up(const std::vector<Row>& rows) {
 }
 
 std::string summarize_sddmm(const std::vector<Row>& rows) {
+  if (!rows.front().peer_us) return summarize_speed_up(rows);
   const auto [mean, worst] = ratios_of(rows);
   return fmt::format("{}; bar 3x, none under 1x: {}", summarize_speed_up(rows),
                      verdict(mean >= 3 && speed_up(worst) >= 1));

@@ -20,7 +20,6 @@ struct Contents {
 };
 
 Contents contents_of(const std::filesystem::path& file) {
-  if (!std::filesystem::exists(file)) return {};
   const cache::Store store(file, cache::Store::Access::read);
   Contents contents{store.winners(), store.sightings(), store.code_summary()};
   std::erase_if(contents.untuned,
@@ -44,9 +43,8 @@ ordered_json contents_as_json(const Contents& contents, const std::filesystem::p
   return object;
 }
 
-void print_contents(const Contents& contents, const std::filesystem::path& file) {
-  fmt::print("Cache: {}\nWinners: {}\n", file.empty() ? "off" : printable(file.string()),
-             contents.winners.size());
+void print_contents(const Contents& contents, const std::string& heading) {
+  fmt::print("{}\nWinners: {}\n", printable(heading), contents.winners.size());
   print_winners(contents.winners);
   if (!contents.untuned.empty()) {
     Table table{{"operation", "architecture", "problem"}};
@@ -67,13 +65,22 @@ void print_contents(const Contents& contents, const std::filesystem::path& file)
 }  // namespace
 
 int list_cache(const Options& options) {
-  const std::filesystem::path file = Settings::from_environment().cache;
-  const Contents contents = contents_of(file);
+  const Settings settings = Settings::from_environment();
+  const bool exists = std::filesystem::exists(settings.cache);
+  const Contents own = exists ? contents_of(settings.cache) : Contents();
   if (options.json) {
-    print_json(contents_as_json(contents, file));
-  } else {
-    print_contents(contents, file);
+    ordered_json listing = contents_as_json(own, settings.cache);
+    listing["site"] = ordered_json::array();
+    for (const std::filesystem::path& file : settings.site_caches)
+      listing["site"].push_back(contents_as_json(contents_of(file), file));
+    print_json(listing);
+    return 0;
   }
+  print_contents(own, settings.cache.empty() ? "Cache: off"
+                                             : fmt::format("Cache: {}{}", settings.cache.string(),
+                                                           exists ? "" : " (not created yet)"));
+  for (const std::filesystem::path& file : settings.site_caches)
+    print_contents(contents_of(file), "\nSite cache: " + file.string());
   return 0;
 }
 
@@ -90,6 +97,7 @@ int import_caches(const Options& options) {
   if (options.json) {
     print_json({{"ok", true},
                 {"winners", counts.winners_taken},
+                {"replaced", counts.winners_replacing},
                 {"superseded", counts.winners_superseded},
                 {"measurements", counts.measurements},
                 {"seen", counts.sightings},
@@ -97,9 +105,11 @@ int import_caches(const Options& options) {
   } else {
     fmt::print("Imported {} winners, {} measurements, {} seen problems and {} code objects.\n",
                counts.winners_taken, counts.measurements, counts.sightings, counts.code_objects);
-    if (counts.winners_superseded > 0)
-      fmt::print("{} winners were left out, because the same problem was tuned more recently.\n",
-                 counts.winners_superseded);
+    if (counts.winners_replacing + counts.winners_superseded > 0)
+      fmt::print(
+          "Of two winners for one problem, that from real operands or else the more recent stays: "
+          "{} were replaced and {} left out.\n",
+          counts.winners_replacing, counts.winners_superseded);
   }
   return 0;
 }

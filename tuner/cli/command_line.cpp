@@ -72,7 +72,8 @@ class CommandLine {
     command.add_option("--shard", options_.shard,
                        "Take share I/N of the problems, from 0; auto reads MPI or Slurm");
     command.add_option("--seed", options_.seed, "Seeds the search");
-    command.add_flag("--fresh", options_.fresh, "Measure again what the cache already holds");
+    command.add_flag("--fresh", options_.fresh,
+                     "Measure again what the cache already holds, and spare no winner");
     command.add_flag("--quiet", options_.quiet, "Show no progress");
   }
 

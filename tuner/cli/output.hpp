@@ -10,7 +10,7 @@ namespace kiln::cli {
 /// Replaces control characters, so that text from a file or a cache cannot drive the terminal.
 std::string printable(std::string_view text);
 
-/// The first row is the heading.
+/// The first row is the heading. A row of one cell is a line across all columns.
 using Table = std::vector<std::vector<std::string>>;
 
 void print_table(const Table& table);

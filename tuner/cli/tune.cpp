@@ -21,7 +21,9 @@ constexpr Seconds least_share{3};
 struct Results {
   std::vector<tuner::Report> reports;
   std::vector<std::string> errors;
-  std::size_t not_reached = 0;
+  std::size_t unfinished = 0;
+  /// Left alone, because a look-alike would be a step back from the operands that they were tuned on.
+  std::size_t spared = 0;
 };
 
 DeviceInfo choose_device(const Options& options, const tuner::Shard& shard, const Settings& settings) {
@@ -49,7 +51,7 @@ Results tune_all(const std::vector<tuner::Task>& tasks, const Options& options, 
   Progress progress(tasks.size(), options.quiet);
   const Clock::time_point start = Clock::now();
   for (const tuner::Task& task : tasks) {
-    const auto to_go = static_cast<double>(results.not_reached);
+    const auto to_go = static_cast<double>(results.unfinished);
     const Seconds left = options.budget ? *options.budget - since(start) : usual_budget * to_go;
     if (&task != &tasks.front() && left < least_share / 2) break;
     progress.begin_problem(left);
@@ -58,17 +60,20 @@ Results tune_all(const std::vector<tuner::Task>& tasks, const Options& options, 
       results.reports.push_back(
           tuner.tune(task, share, [&](const tuner::Status& status) { progress.update(status); }));
       progress.say(summary_of(results.reports.back()));
+      for (const std::string& note : results.reports.back().edge_notes) progress.say(note);
     } catch (const tuner::Interrupted& interruption) {
       results.errors.emplace_back(interruption.what());
       break;
-    } catch (const Error& error) {
+    } catch (const cache::StoreError&) {
+      throw;
+    } catch (const std::runtime_error& error) {
       // One problem that is too large, say, must not end a night's run.
       if (!task.problem) throw;
       results.errors.push_back(fmt::format("{} {}: {}", task.family->name(),
                                            task.family->operation().to_text(*task.problem), error.what()));
       progress.say("failed");
     }
-    --results.not_reached;
+    --results.unfinished;
   }
   return results;
 }
@@ -83,7 +88,7 @@ ordered_json report_as_json(const tuner::Report& report) {
                  {"resumed", report.status.resumed},
                  {"search_seconds", report.search_time.count()},
                  {"failures", failures},
-                 {"passed_over", report.passed_over}});
+                 {"edge_notes", report.edge_notes}});
   return object;
 }
 
@@ -95,19 +100,19 @@ void print_results(const Results& results, const DeviceInfo& device, bool as_jso
     print_json({{"ok", results.errors.empty()},
                 {"device", device.ordinal},
                 {"tuned", tuned},
-                {"not_reached", results.not_reached},
+                {"unfinished", results.unfinished},
+                {"spared", results.spared},
                 {"errors", results.errors}});
     return;
   }
   std::vector<cache::Winner> winners(results.reports.size());
   std::ranges::transform(results.reports, winners.begin(), &tuner::Report::winner);
   print_winners(winners);
-  if (results.not_reached > 0) {
-    fmt::print("Problems not reached: {}. Another run starts with those that have no winner.\n",
-               results.not_reached);
-  } else if (winners.empty() && results.errors.empty()) {
-    fmt::print("Nothing to tune: no program has met a problem yet, or this shard has no share.\n");
-  }
+  if (results.spared > 0)
+    fmt::print("Problems left with the winner from their real operands: {}. --fresh tunes them too.\n",
+               results.spared);
+  if (results.unfinished > 0)
+    fmt::print("Problems not finished: {}. Another run starts with them.\n", results.unfinished);
 }
 
 }  // namespace
@@ -115,17 +120,24 @@ void print_results(const Results& results, const DeviceInfo& device, bool as_jso
 int tune(const Options& options) {
   const Settings settings = Settings::from_environment();
   const tuner::Shard shard = tuner::Shard::parse(options.shard);
+  options.scope.families(options.catalog);
+  // Before any reader can warn that it goes on without the cache.
+  tuner::open_for_writing(settings);
   const Caches caches(settings);
   std::vector<tuner::Task> tasks = tuner::plan_tasks(options.scope, shard, options.catalog, caches);
   const DeviceInfo device = choose_device(options, shard, settings);
-  if (options.scope.request.empty()) tuner::open_for_writing(settings);
-  tuner::put_untuned_first(tasks, device, caches);
+  if (tasks.empty() && !options.json)
+    fmt::print("Nothing to tune: {}.\n",
+               shard.count > 1 ? "this shard has no share" : "no program has met a problem yet");
+  const std::size_t spared = options.fresh ? 0 : tuner::spare_real_winners(tasks, device, caches);
+  tuner::put_neglected_first(tasks, device, caches);
 
   tuner::catch_interrupts();
   // The runner needs a core of its own.
   const int workers = options.jobs.value_or(std::max(usable_cores() - 1, 1));
   tuner::Tuner tuner(settings, device, {workers, options.seed, options.fresh});
-  const Results results = tune_all(tasks, options, tuner);
+  Results results = tune_all(tasks, options, tuner);
+  results.spared = spared;
   print_results(results, device, options.json);
   return results.errors.empty() ? 0 : 1;
 }

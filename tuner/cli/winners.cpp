@@ -19,6 +19,7 @@ nlohmann::ordered_json to_json(const cache::Winner& winner) {
   nlohmann::ordered_json object = to_json(winner.subject);
   object.update({{"device", winner.device_name},
                  {"input", winner.input},
+                 {"on_look_alike", winner.on_look_alike},
                  {"config", winner.config},
                  {"time_us", winner.time_us},
                  {"default_time_us", winner.default_time_us},
@@ -33,11 +34,13 @@ void print_winners(std::span<const cache::Winner> winners) {
     const cache::Subject& subject = winner.subject;
     Table& table = by_heading[fmt::format("{} on {} ({}, {} compute units)", subject.operation,
                                           winner.device_name, subject.architecture, subject.compute_units)];
-    if (table.empty()) table = {{"problem", "default us", "tuned us", "gain", "noise", "winner"}};
-    table.push_back({subject.problem, fmt::format("{:.2f}", winner.default_time_us),
+    if (table.empty()) table = {{"input", "default us", "tuned us", "gain", "noise"}};
+    table.push_back({winner.input, fmt::format("{:.2f}", winner.default_time_us),
                      fmt::format("{:.2f}", winner.time_us),
                      fmt::format("{:.2f}x", winner.default_time_us / winner.time_us),
-                     fmt::format("{:.1f}%", 100 * winner.noise), winner.config});
+                     fmt::format("{:.1f}%", 100 * winner.noise)});
+    table.push_back({"  problem  " + subject.problem});
+    table.push_back({"  winner   " + winner.config});
   }
   for (const auto& [heading, table] : by_heading) {
     fmt::print("{}\n", printable(heading));

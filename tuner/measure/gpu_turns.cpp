@@ -16,9 +16,11 @@ GpuTurns::GpuTurns(const std::filesystem::path& file, Seconds patience)
 void GpuTurns::lock() {
   const Clock::time_point deadline = after(patience_);
   while (file_ && flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    if (Clock::now() > deadline) file_ = Descriptor();
+    is_holder_stuck_ = is_holder_stuck_ || Clock::now() > deadline;
+    if (is_holder_stuck_) return;
     std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
+  is_holder_stuck_ = false;
 }
 
 void GpuTurns::unlock() {

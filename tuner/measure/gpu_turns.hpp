@@ -14,7 +14,7 @@ class GpuTurns {
  public:
   /// Locks the GPU's folder in sysfs, which every user can open and which leaves no file behind.
   explicit GpuTurns(const DeviceInfo& device);
-  /// A holder that outlasts `patience` has probably been stopped, and is no longer waited for.
+  /// A holder that outlasts `patience` has probably been stopped, and is not waited for until it lets go.
   GpuTurns(const std::filesystem::path& file, Seconds patience);
 
   void lock();
@@ -23,6 +23,7 @@ class GpuTurns {
  private:
   Descriptor file_;
   Seconds patience_;
+  bool is_holder_stuck_ = false;
 };
 
 }  // namespace kiln::tuner

@@ -17,6 +17,8 @@ constexpr Seconds time_for_first_runs{0.1};
 /// A disturbance that lasts longer is taken for the new normal.
 constexpr int most_waiting_runs = 500;
 constexpr Seconds longest_wait{0.25};
+/// So is one that comes back with every round, as when a variant makes the GPU lower its clock.
+constexpr int most_repeats_of_a_round = 25;
 
 constexpr std::size_t loser_runs = 3;
 constexpr std::size_t contender_runs = 9;
@@ -54,15 +56,17 @@ Referee::Samples Referee::sample(std::span<const Config> variants,
   std::iota(order.begin(), order.end(), 0);
   std::vector<double> round(variants.size());
   bool is_patient = true;
+  int repeats = 0;
   while (samples.front().empty() || !is_enough(samples)) {
     std::ranges::shuffle(order, random_);
     for (const std::size_t i : order) round[i] = stopwatch_(variants[i]);
     const double slowdown = control_slowdown();
     const bool is_disturbed = slowdown > disturbed_factor;
     if (is_disturbed && is_patient) {
-      is_patient = wait_for_quiet();
+      is_patient = wait_for_quiet() && ++repeats < most_repeats_of_a_round;
       continue;
     }
+    repeats = 0;
     for (const std::size_t i : order) samples[i].push_back(is_disturbed ? round[i] / slowdown : round[i]);
   }
   return samples;

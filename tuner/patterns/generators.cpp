@@ -17,17 +17,22 @@ Entry entry_at(std::int64_t row, std::int64_t column) {
   return {static_cast<std::int32_t>(row), static_cast<std::int32_t>(column)};
 }
 
-Pattern with_room(double rows, double columns, double entries) {
-  check_pattern_size(rows, columns, entries);
-  Pattern pattern{{}, static_cast<std::int64_t>(rows), static_cast<std::int64_t>(columns)};
-  pattern.entries.reserve(static_cast<std::size_t>(entries));
-  return pattern;
+template <int Points>
+PatternSize stencil_size(const Numbers& numbers) {
+  const double cells = std::pow(numbers[0], 3);
+  return {cells, cells, cells * Points};
 }
 
+PatternSize square_size(const Numbers& numbers) {
+  if (numbers[1] > numbers[0])
+    throw UsageError("{} entries do not fit in a row of {}", numbers[1], numbers[0]);
+  return {numbers[0], numbers[0], numbers[0] * numbers[1]};
+}
+
+PatternSize stated_size(const Numbers& numbers) { return {numbers[0], numbers[1], numbers[2]}; }
+
 template <int Points>
-Pattern stencil(const Numbers& numbers) {
-  const double cells = std::pow(numbers[0], 3);
-  Pattern pattern = with_room(cells, cells, cells * Points);
+void stencil(const Numbers& numbers, Pattern& pattern) {
   const auto side = static_cast<std::int64_t>(numbers[0]);
   for (std::int64_t cell = 0; cell < pattern.rows; ++cell) {
     for (int neighbour = 0; neighbour < 27; ++neighbour) {
@@ -41,14 +46,10 @@ Pattern stencil(const Numbers& numbers) {
         pattern.entries.push_back(entry_at(cell, cell + (dz * side + dy) * side + dx));
     }
   }
-  return pattern;
 }
 
-/// Square, with distinct sorted columns in each row.
-Pattern by_rows(const Numbers& numbers, auto draw_length, auto draw_column) {
-  if (numbers[1] > numbers[0])
-    throw UsageError("{} entries do not fit in a row of {}", numbers[1], numbers[0]);
-  Pattern pattern = with_room(numbers[0], numbers[0], numbers[0] * numbers[1]);
+/// With distinct sorted columns in each row.
+void by_rows(Pattern& pattern, auto draw_length, auto draw_column) {
   Random random(1);
   std::vector<bool> taken(static_cast<std::size_t>(pattern.columns));
   for (std::int64_t row = 0; row < pattern.rows; ++row) {
@@ -64,21 +65,20 @@ Pattern by_rows(const Numbers& numbers, auto draw_length, auto draw_column) {
     std::ranges::sort(added, {}, &Entry::column);
     for (const Entry entry : added) taken[static_cast<std::size_t>(entry.column)] = false;
   }
-  return pattern;
 }
 
-Pattern uniform(const Numbers& numbers) {
-  return by_rows(
-      numbers, [&](Random& /*random*/) { return static_cast<std::int64_t>(numbers[1]); },
+void uniform(const Numbers& numbers, Pattern& pattern) {
+  by_rows(
+      pattern, [&](Random& /*random*/) { return static_cast<std::int64_t>(numbers[1]); },
       [&](Random& random) { return static_cast<std::int64_t>(numbers[0] * random.unit()); });
 }
 
-Pattern powerlaw(const Numbers& numbers) {
+void powerlaw(const Numbers& numbers, Pattern& pattern) {
   constexpr double shape = 1.5;
   const double shortest = numbers[1] * (shape - 1) / shape;
   const double longest = std::max(1.0, std::floor(numbers[0] / 8));
-  return by_rows(
-      numbers,
+  by_rows(
+      pattern,
       [&](Random& random) {
         return std::llround(std::min(shortest / std::pow(1 - random.unit(), 1 / shape), longest));
       },
@@ -86,8 +86,7 @@ Pattern powerlaw(const Numbers& numbers) {
 }
 
 /// Gives back what preprocessing measures: the length of runs, the reuse of columns and the band's width.
-Pattern look_alike(const Numbers& numbers) {
-  Pattern pattern = with_room(numbers[0], numbers[1], numbers[2]);
+void look_alike(const Numbers& numbers, Pattern& pattern) {
   const double run_length = std::max(numbers[3], 1.0);
   const double rows_per_run = numbers[0] * run_length / numbers[2];
   // Distances drawn evenly below a bound are 0.94 bits shorter than it, on average.
@@ -120,22 +119,22 @@ Pattern look_alike(const Numbers& numbers) {
     std::ranges::sort(run, end, {}, &Entry::column);
     run = end;
   }
-  return pattern;
 }
 
 struct Generator {
   std::string_view form;
   /// How many of its numbers, from the first, are counts.
   std::size_t counts;
-  Pattern (*generate)(const Numbers&);
+  PatternSize (*size)(const Numbers&);
+  void (*add_entries)(const Numbers&, Pattern&);
 };
 
 constexpr Generator generators[] = {
-    {"stencil7:G", 1, stencil<7>},
-    {"stencil27:G", 1, stencil<27>},
-    {"uniform:ROWS:PER_ROW", 2, uniform},
-    {"powerlaw:ROWS:PER_ROW", 2, powerlaw},
-    {"like:ROWS:COLUMNS:ENTRIES:RUN_LENGTH:REUSE:DISTANCE_BITS", 3, look_alike}};
+    {"stencil7:G", 1, stencil_size<7>, stencil<7>},
+    {"stencil27:G", 1, stencil_size<27>, stencil<27>},
+    {"uniform:ROWS:PER_ROW", 2, square_size, uniform},
+    {"powerlaw:ROWS:PER_ROW", 2, square_size, powerlaw},
+    {"like:ROWS:COLUMNS:ENTRIES:RUN_LENGTH:REUSE:DISTANCE_BITS", 3, stated_size, look_alike}};
 
 Numbers numbers_for(const Generator& generator, const std::string& text) {
   const std::vector<std::string_view> names = split(generator.form, ':');
@@ -153,18 +152,37 @@ Numbers numbers_for(const Generator& generator, const std::string& text) {
   return numbers;
 }
 
+const Generator* generator_for(const std::string& text) {
+  for (const Generator& generator : generators)
+    if (text.starts_with(generator.form.substr(0, generator.form.find(':') + 1))) return &generator;
+  return nullptr;
+}
+
 }  // namespace
 
-const char* const generator_forms = "stencil7:G, stencil27:G, uniform:ROWS:PER_ROW, powerlaw:ROWS:PER_ROW";
+std::string generator_forms() {
+  std::string forms;
+  for (const Generator& generator : generators)
+    forms += fmt::format("{}{}", forms.empty() ? "" : ", ", generator.form);
+  return forms;
+}
+
+std::optional<PatternSize> generated_size(const std::string& text) {
+  const Generator* generator = generator_for(text);
+  if (!generator) return std::nullopt;
+  const PatternSize size = generator->size(numbers_for(*generator, text));
+  size.check();
+  return size;
+}
 
 std::optional<Pattern> generate_pattern(const std::string& text) {
-  for (const Generator& generator : generators) {
-    if (!text.starts_with(generator.form.substr(0, generator.form.find(':') + 1))) continue;
-    Pattern pattern = generator.generate(numbers_for(generator, text));
-    pattern.name = text;
-    return pattern;
-  }
-  return std::nullopt;
+  const std::optional<PatternSize> size = generated_size(text);
+  if (!size) return std::nullopt;
+  Pattern pattern{text, static_cast<std::int64_t>(size->rows), static_cast<std::int64_t>(size->columns)};
+  pattern.entries.reserve(static_cast<std::size_t>(size->entries));
+  const Generator& generator = *generator_for(text);
+  generator.add_entries(numbers_for(generator, text), pattern);
+  return pattern;
 }
 
 std::string look_alike_text(std::int64_t rows, std::int64_t columns, std::int64_t entries,

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 
@@ -14,6 +16,12 @@ using Words = std::vector<std::string_view>;
 template <class... Arguments>
 [[noreturn]] void reject(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
   fail(kiln_status_invalid_value, format, std::forward<Arguments>(arguments)...);
+}
+
+constexpr std::size_t quoted_bytes = 60;
+
+std::string quoted(const Words& words) {
+  return fmt::format("{:?}", fmt::to_string(fmt::join(words, " ")).substr(0, quoted_bytes));
 }
 
 void split_words(std::string_view line, Words& words) {
@@ -53,8 +61,11 @@ Banner read_banner(LineReader& lines) {
       character = static_cast<char>(std::tolower(static_cast<unsigned char>(character)));
     split_words(line, words);
   }
-  if (words.size() != 5 || words[0] != "%%matrixmarket" || words[1] != "matrix")
-    reject("it must be ASCII or UTF-8 text that starts like '%%MatrixMarket matrix coordinate real general'");
+  if (line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff")) reject("it is UTF-16; save it as UTF-8");
+  if (words.size() != 5 || (words[0] != "%%matrixmarket" && words[0] != "%matrixmarket") ||
+      words[1] != "matrix")
+    reject("it starts with {:?} and not like '%%MatrixMarket matrix coordinate real general'",
+           line.substr(0, quoted_bytes));
   if (words[2] == "array") reject("it is a dense (array) matrix, and a sparse (coordinate) one is needed");
 
   const auto position_in = [](std::string_view word, std::string_view choices) {
@@ -88,9 +99,10 @@ void read_into(LineReader& lines, Pattern& pattern) {
   const Banner banner = read_banner(lines);
   Words words;
   if (!next_words(lines, words)) reject("it is cut off before its sizes");
-  if (words.size() != 3) reject("expected rows, columns and entries, but found {} fields", words.size());
+  if (words.size() != 3)
+    reject("expected rows, columns and entries between spaces, but found {}", quoted(words));
   const double sizes[] = {read_size(words[0]), read_size(words[1]), read_size(words[2])};
-  check_pattern_size(sizes[0], sizes[1], sizes[2] * (banner.is_mirrored ? 2 : 1));
+  PatternSize{sizes[0], sizes[1], sizes[2] * (banner.is_mirrored ? 2 : 1)}.check();
   pattern.rows = static_cast<std::int64_t>(sizes[0]);
   pattern.columns = static_cast<std::int64_t>(sizes[1]);
   const auto promised = static_cast<std::int64_t>(sizes[2]);
@@ -100,7 +112,8 @@ void read_into(LineReader& lines, Pattern& pattern) {
   for (std::int64_t read = 0; read < promised; ++read) {
     if (!next_words(lines, words)) reject("it is cut off after {} of its {} entries", read, promised);
     if (words.size() < banner.words_per_entry)
-      reject("the entry is cut off: it has {} of {} fields", words.size(), banner.words_per_entry);
+      reject("the entry {} is cut off, or is not {} fields between spaces", quoted(words),
+             banner.words_per_entry);
     const Entry entry{read_index(words[0], pattern.rows, "row"),
                       read_index(words[1], pattern.columns, "column")};
     pattern.entries.push_back(entry);

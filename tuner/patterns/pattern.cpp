@@ -8,7 +8,7 @@
 
 namespace kiln::tuner {
 
-void check_pattern_size(double rows, double columns, double entries) {
+void PatternSize::check() const {
   // A growing vector needs its old and its new storage at once.
   const double most_entries =
       std::min<double>(Pattern::most_entries, static_cast<double>(host_memory_bytes() / (3 * sizeof(Entry))));
@@ -32,11 +32,18 @@ std::shared_ptr<const Pattern> load_pattern(const std::string& text) {
   if (!pattern) {
     std::error_code unreadable;
     if (text.find(':') != std::string::npos && !std::filesystem::exists(text, unreadable))
-      throw UsageError("'{}' is neither a file nor one of the generators {}", text, generator_forms);
+      throw UsageError("'{}' is neither a file nor one of the generators {}", text, generator_forms());
     pattern = read_matrix_market(text);
   }
   last = {text, std::make_shared<const Pattern>(*std::move(pattern))};
   return last.second;
+}
+
+PatternSize pattern_size(const std::string& text) {
+  if (const std::optional<PatternSize> size = generated_size(text)) return *size;
+  const std::shared_ptr<const Pattern> pattern = load_pattern(text);
+  return {static_cast<double>(pattern->rows), static_cast<double>(pattern->columns),
+          static_cast<double>(pattern->entries.size())};
 }
 
 }  // namespace kiln::tuner

@@ -30,8 +30,16 @@ struct Pattern {
   std::vector<Entry> entries{};
 };
 
-/// Throws, naming the limit, before any memory is spent.
-void check_pattern_size(double rows, double columns, double entries);
+/// In doubles, so that sizes of any length can be checked.
+struct PatternSize {
+  double rows;
+  double columns;
+  double entries;
+
+  /// Throws, naming the limit, before any memory is spent.
+  void check() const;
+};
+
 void sort_and_merge(std::vector<Entry>& entries);
 
 /// A Matrix Market coordinate file, plain or gzipped. A symmetric one gives both triangles. Sorted by row and
@@ -40,7 +48,9 @@ Pattern read_matrix_market(const std::filesystem::path& file);
 
 /// Nothing if the text does not start with a generator's name and a colon.
 std::optional<Pattern> generate_pattern(const std::string& text);
-extern const char* const generator_forms;
+/// The same for its size, which takes no generating. The entries are an estimate.
+std::optional<PatternSize> generated_size(const std::string& text);
+std::string generator_forms();
 
 /// The generator text of a pattern with these sizes and statistics.
 std::string look_alike_text(std::int64_t rows, std::int64_t columns, std::int64_t entries,
@@ -48,5 +58,6 @@ std::string look_alike_text(std::int64_t rows, std::int64_t columns, std::int64_
 
 /// What `--matrix` names. The last one is remembered, since a tuning run asks for it several times.
 std::shared_ptr<const Pattern> load_pattern(const std::string& text);
+PatternSize pattern_size(const std::string& text);
 
 }  // namespace kiln::tuner

@@ -39,6 +39,7 @@ class RunServer {
 
   void select_variant(const json& question) {
     const Config config = question.at("config");
+    if (question.contains("unload")) variants_.clear();
     if (question.contains("code")) {
       Variant variant{
           {workload_->problem().operation, question.at("traits")}, {config, ConfigSource::given}, {}};

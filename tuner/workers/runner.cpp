@@ -15,6 +15,8 @@ constexpr Seconds generous_limit{1800};
 constexpr Seconds least_limit{2};
 /// A variant this many times slower than the first one counts as hung.
 constexpr double limit_factor = 30;
+/// Each holds device memory, or on the emulator a file descriptor.
+constexpr std::size_t most_loaded = 128;
 
 }  // namespace
 
@@ -31,6 +33,9 @@ json Runner::open_in_worker() {
         generous_limit);
   } catch (const WorkerLost& lost) {
     fail(kiln_status_internal_error, "while making the operands, the runner {}", lost.what());
+  } catch (const Error&) {
+    worker_.stop();
+    throw;
   }
 }
 
@@ -46,11 +51,18 @@ void Runner::add(const Problem& problem, const Config& config, std::vector<cache
   variants_.insert_or_assign(config, Compiled{problem, std::move(code)});
 }
 
-void Runner::forget_variants() { variants_.clear(); }
+void Runner::forget_variants() {
+  variants_.clear();
+  suspects_.clear();
+}
 
-json Runner::trial(const Config& config, json question, Seconds time_limit) {
+json Runner::attempt(const Config& config, json question, Seconds time_limit) {
   if (!worker_.is_running()) open_in_worker();
   question["config"] = config;
+  if (loaded_.size() >= most_loaded && !loaded_.contains(config)) {
+    loaded_.clear();
+    question["unload"] = true;
+  }
   if (loaded_.insert(config).second) {
     question["traits"] = variants_.at(config).problem.traits;
     question["code"] = code(config);
@@ -65,6 +77,15 @@ json Runner::trial(const Config& config, json question, Seconds time_limit) {
     worker_.stop();
     if (error.status() == kiln_status_memory_error) throw;
     throw TrialFailed(config, {outcome::fault, error.what()});
+  }
+}
+
+json Runner::trial(const Config& config, const json& question, Seconds time_limit) {
+  try {
+    return attempt(config, question, time_limit);
+  } catch (const TrialFailed&) {
+    if (!suspects_.insert(config).second) throw;
+    return attempt(config, question, time_limit);
   }
 }
 

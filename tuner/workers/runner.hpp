@@ -20,7 +20,7 @@ class TrialFailed : public std::runtime_error {
 };
 
 /// The one process that runs variants on a GPU. After a fault or a hang it starts again with the same
-/// workload.
+/// workload. A variant loses only for its second, since the first may have come from outside.
 class Runner {
  public:
   struct Opened {
@@ -52,7 +52,8 @@ class Runner {
   };
 
   nlohmann::json open_in_worker();
-  nlohmann::json trial(const Config& config, nlohmann::json question, Seconds time_limit);
+  nlohmann::json attempt(const Config& config, nlohmann::json question, Seconds time_limit);
+  nlohmann::json trial(const Config& config, const nlohmann::json& question, Seconds time_limit);
 
   Worker worker_;
   int ordinal_;
@@ -62,6 +63,8 @@ class Runner {
   std::optional<Seconds> time_limit_;
   std::map<Config, Compiled> variants_;
   std::set<Config> loaded_;
+  /// Those that have had one fault or hang.
+  std::set<Config> suspects_;
 };
 
 void serve_runs(const Catalog& catalog);

@@ -17,7 +17,6 @@ namespace {
 using nlohmann::json;
 
 constexpr Seconds patience_slice{0.05};
-constexpr std::size_t longest_last_words = 300;
 
 /// Each message is its length, then CBOR. A dead peer shows when the reply is read.
 void send_message(int socket, const json& message) {
@@ -59,12 +58,6 @@ bool wait_for_reply(int socket, Seconds time_limit, const std::stop_token& cance
   return false;
 }
 
-std::string describe_death(const Ending& ending) {
-  std::string_view words = ending.output;
-  words = words.substr(0, words.find_last_not_of(" \n") + 1).substr(0, longest_last_words);
-  return words.empty() ? ending.description : fmt::format("{}: {}", ending.description, words);
-}
-
 json reply_to(const json& question, const std::function<json(const json&)>& answer) {
   try {
     return {{"answer", answer(question)}};
@@ -93,7 +86,7 @@ json Worker::ask(const json& question, Seconds time_limit, const std::stop_token
     stop();
     // A batch system signals all of a job's processes at once, and that is not the variant's doing.
     stop_if_interrupted();
-    throw WorkerLost(describe_death(ending), false);
+    throw WorkerLost(ending.summary(), false);
   }
   if (reply->contains("usage")) throw UsageError("{}", reply->at("usage").get<std::string>());
   if (reply->contains("error")) throw Error(reply->at("status"), reply->at("error"));

@@ -21,10 +21,9 @@ bool is_poison(std::span<const std::byte> bytes) {
 
 }  // namespace
 
-void Arrays::check_room(double bytes) const {
+void Arrays::check_room(double bytes, const DeviceInfo& device) {
   // The host holds a second copy while it checks them, and on the emulator a third.
-  const auto room =
-      static_cast<double>(std::min(executor_.device().info().memory_bytes, host_memory_bytes() / 3));
+  const auto room = static_cast<double>(std::min(device.memory_bytes, host_memory_bytes() / 3));
   if (bytes > room)
     fail(kiln_status_memory_error,
          "the operands are too large: they need {:.3g} GB, and there is room for {:.3g} GB", bytes / 1e9,

@@ -20,7 +20,7 @@ class Arrays {
   explicit Arrays(Executor& executor) : executor_(executor) {}
 
   /// Refuses operands that the host or the device could not hold, before they are generated.
-  void check_room(double bytes) const;
+  static void check_room(double bytes, const DeviceInfo& device);
 
   /// `offset` moves it that many bytes off an aligned address.
   const void* add_input(const std::string& name, std::span<const std::byte> values, std::size_t offset = 0);

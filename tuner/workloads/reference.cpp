@@ -52,13 +52,16 @@ Verdict Reference::judge(std::span<const std::byte> output) const {
       return {std::move(failure)};
     const auto* values = reinterpret_cast<const T*>(output.data());
     const double allowed = tolerance();
+    // Below the normal numbers, rounding errors stop shrinking with the value.
+    const double least_magnitude = std::numeric_limits<decltype(std::real(zero))>::min();
     double worst = 0;
     for (const Expected& expected : elements) {
       const std::complex<double> value(values[expected.element]);
       const std::complex<double> difference = value - expected.value;
       const double distance = std::abs(difference.real()) + std::abs(difference.imag());
-      if (distance <= worst * expected.magnitude) continue;
-      worst = distance / expected.magnitude;
+      const double magnitude = std::max(expected.magnitude, least_magnitude);
+      if (distance <= worst * magnitude) continue;
+      worst = distance / magnitude;
       if (worst > allowed)
         return {
             Failure{outcome::wrong_value, fmt::format("element {} is {}, but should be {}", expected.element,

@@ -32,9 +32,10 @@ std::int64_t whole_number(const Request& request, const std::string& name, std::
 }
 
 double real_number(const Request& request, const std::string& name) {
-  const auto number = parse_number<double>(request.at(name));
+  const std::string_view text = request.at(name);
+  const auto number = parse_number<double>(text.substr(text.starts_with('+') ? 1 : 0));
   if (!number || !std::isfinite(static_cast<float>(*number)))
-    throw UsageError("--{} is '{}', but must be a finite number", name, request.at(name));
+    throw UsageError("--{} is '{}', but must be a number from -3e38 to 3e38", name, request.at(name));
   return *number;
 }
 

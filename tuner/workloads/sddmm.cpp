@@ -18,13 +18,29 @@ constexpr std::int64_t most_reference_products = 1 << 26;
 constexpr std::int64_t most_reference_elements = 1 << 20;
 constexpr std::int64_t longest_k = 1 << 24;
 
+const ElementType& type_of(const Request& request) {
+  return *std::ranges::find(element_types, request.at("type"), &ElementType::name);
+}
+
+PatternSize size_for(const Request& request) {
+  PatternSize size = pattern_size(request.at("matrix"));
+  if (request.at("entries") != "all")
+    size.entries = static_cast<double>(whole_number(request, "entries", 1, Pattern::most_entries));
+  size.check();
+  return size;
+}
+
+double operand_bytes(const Request& request) {
+  const auto k = static_cast<double>(whole_number(request, "k", 0, longest_k));
+  const auto [rows, columns, entries] = size_for(request);
+  return ((rows + columns) * k + 2 * entries) * type_of(request).bytes +
+         entries * (request.at("index") == "i64" ? 16 : 8);
+}
+
 std::shared_ptr<const Pattern> pattern_for(const Request& request) {
-  const bool is_whole = request.at("entries") == "all";
-  const auto count =
-      static_cast<std::size_t>(is_whole ? 0 : whole_number(request, "entries", 1, Pattern::most_entries));
+  const auto count = static_cast<std::size_t>(size_for(request).entries);
   std::shared_ptr<const Pattern> whole = load_pattern(request.at("matrix"));
-  if (is_whole || whole->entries.empty()) return whole;
-  check_pattern_size(0, 0, static_cast<double>(count));
+  if (request.at("entries") == "all" || whole->entries.empty()) return whole;
   auto resized =
       std::make_shared<Pattern>(Pattern{whole->name, whole->rows, whole->columns, std::vector<Entry>(count)});
   for (std::size_t i = 0; i < count; ++i) resized->entries[i] = whole->entries[i % whole->entries.size()];
@@ -33,10 +49,12 @@ std::shared_ptr<const Pattern> pattern_for(const Request& request) {
 
 /// Each pointer holds only its array's offset from an aligned address, which is enough to tell the problem.
 SddmmOperands shapes_for(const Request& request) {
-  const ElementType& type = *std::ranges::find(element_types, request.at("type"), &ElementType::name);
+  const ElementType& type = type_of(request);
   const std::int64_t k = whole_number(request, "k", 0, longest_k);
   const double beta = real_number(request, "beta");
-  const auto offset = static_cast<std::uintptr_t>(whole_number(request, "align", type.alignment(), 16) % 16);
+  const auto offset = static_cast<std::uintptr_t>(whole_number(request, "align", 4, 16) % 16);
+  if (offset % static_cast<std::uintptr_t>(type.alignment()) != 0)
+    throw UsageError("--align is {}, but {} needs at least {}", offset, type.name, type.alignment());
   const auto* values = reinterpret_cast<const void*>(offset);  // NOLINT(performance-no-int-to-ptr)
   const auto dense = [&](std::int64_t rows, std::int64_t columns, const char* flag) {
     const bool by_rows = request.at(flag) == "row";
@@ -101,8 +119,6 @@ class SddmmWorkload final : public Workload {
         type_(element_type(operands_.c.type)),
         preprocesses_(request.at("preprocess") == "yes"),
         uses_views_(request.at("interface") == "c++") {
-    const auto vectors = static_cast<double>(operands_.c.rows + operands_.c.columns);
-    arrays_.check_room(vectors * static_cast<double>(operands_.a.columns) * type_.bytes + entry_bytes(2));
     with_host_type(type_, [this]<class T>(T /*zero*/) { create_values<T>(); });
     if (operands_.c.index_type == kiln_indextype_i64) {
       create_indices<std::int64_t>();
@@ -232,7 +248,7 @@ class SddmmFamily final : public WorkloadFamily {
 
   std::vector<Flag> flags() const override {
     return {{"matrix", "uniform:4096:8",
-             fmt::format("The pattern: a .mtx or .mtx.gz file, or {}", generator_forms)},
+             fmt::format("The pattern: a .mtx or .mtx.gz file, or {}", generator_forms())},
             {"type", "f32", "The element type", element_type_names()},
             {"k", "64", "The length of the dot products"},
             {"index", "i32", "The index type", {"i32", "i64"}},
@@ -246,6 +262,7 @@ class SddmmFamily final : public WorkloadFamily {
   }
 
   std::unique_ptr<Workload> create(const Handle& handle, const Request& request) const override {
+    Arrays::check_room(operand_bytes(request), executor_of(handle.get()).device().info());
     return std::make_unique<SddmmWorkload>(handle, request);
   }
 
@@ -273,7 +290,7 @@ class SddmmFamily final : public WorkloadFamily {
     const auto label = [&](std::size_t trait) {
       return operation().traits()[trait].labels[static_cast<std::size_t>(problem[trait])];
     };
-    const std::int64_t k = noted("k", std::int64_t{0});
+    const std::int64_t k = std::min(noted("k", std::int64_t{0}), longest_k);
     const bool is_strided = problem[op::trait::a] == op::strided && problem[op::trait::b] == op::strided;
     return completed({{"matrix", look_alike_text(rows, columns, entries, statistics)},
                       {"type", label(op::trait::type)},
@@ -290,6 +307,8 @@ class SddmmFamily final : public WorkloadFamily {
     const std::int64_t k_step = std::max<std::int64_t>(problem[op::trait::align] / type.bytes, 1);
     const std::int64_t k = problem[op::trait::k];
     const std::int64_t entries = problem[op::trait::entries];
+    // The last bucket has no end, so the request may lie beyond its name.
+    const std::int64_t most_k = std::max(k, whole_number(request, "k", 0, longest_k));
     const auto at = [&](std::int64_t edge_k, std::int64_t edge_entries, const char* beta) {
       Request edge = request;
       edge["k"] = std::to_string(edge_k);
@@ -299,7 +318,7 @@ class SddmmFamily final : public WorkloadFamily {
     };
     // One short of the bucket's end leaves a partial block.
     return {at(op::k_buckets.smallest_in(k) - 1 + k_step, op::entry_buckets.smallest_in(entries), "0.5"),
-            at(k, entries - 1, "0")};
+            at(most_k, entries - 1, "0")};
   }
 };
 

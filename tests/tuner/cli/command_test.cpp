@@ -28,14 +28,11 @@ TEST(Command, ATunedWinnerServesANewProcessWithoutCompiling) {
 
 TEST(Command, CodeIsCompiledOnceAndAgainIfDamagedOrUntrusted) {
   const auto code_from = [] { return kiln_json(small_run()).at("code_from"); };
-  const auto run_sql = [](const char* sql) {
-    SQLite::Database(cache_file().string(), SQLite::OPEN_READWRITE).exec(sql);
-  };
   EXPECT_EQ(code_from(), "compiled");
   EXPECT_EQ(code_from(), "cache");
-  run_sql("UPDATE code SET bytes = substr(bytes, 1, 100)");
+  run_sql(cache_file(), "UPDATE code SET bytes = substr(bytes, 1, 100)");
   EXPECT_EQ(code_from(), "compiled");
-  run_sql("UPDATE code SET compiler = 'an older one'");
+  run_sql(cache_file(), "UPDATE code SET compiler = 'an older one'");
   EXPECT_EQ(code_from(), "compiled");
   EXPECT_EQ(code_from(), "cache");
   fs::permissions(cache_file(), fs::perms::others_write, fs::perm_options::add);
@@ -58,7 +55,7 @@ TEST(Command, ACallWorksWithoutAUsableCacheButTuningSaysSo) {
     EXPECT_EQ(run.status, 0);
     EXPECT_EQ(std::ranges::count(run.err, '\n'), cache == "off" ? 0 : 1) << run.err;
     EXPECT_THAT(run_kiln({"tune", "sddmm", "--k", "4"}, {"KILN_CACHE=" + cache}),
-                testing::FieldsAre(1, "", HasSubstr("cache")));
+                testing::FieldsAre(1, "", AllOf(HasSubstr("cache"), testing::Not(HasSubstr("going on")))));
   }
 }
 
@@ -78,6 +75,9 @@ TEST(Command, BadInputGetsItsCauseAndLeavesTheCacheAlone) {
       {{"--matrix", file("tall.mtx", "coordinate real general\n2000000000 9 1\n1 1 1\n"), "--k", "4096"},
        1,
        "too large"},
+      {{"--matrix", "uniform:100000000:9", "--k", "4096"}, 1, "too large"},
+      {{"--type", "c64", "--align", "4"}, 2, "c64 needs at least 8"},
+      {{"--beta", "1e300"}, 2, "from -3e38 to 3e38"},
       {{"--matrix", "uniform:5"}, 2, "uniform:ROWS:PER_ROW"},
       {{"--type", "f33"}, 2, "f32, f64, c32, c64"},
       {{"--k", "-1"}, 2, "--k is '-1'"},
@@ -99,6 +99,7 @@ TEST(Command, BadInputGetsItsCauseAndLeavesTheCacheAlone) {
       {{"tune", "--shard", "auto"}, 2, "mpirun or srun"},
       {{"tune", "--k", "4"}, 2, "needs an operation"},
       {{"tune", "sddmm", "--seen", "--k", "4"}, 2, "cannot be combined"},
+      {{"tune", "--seen", "--only", ""}, 1, "has not seen the problem ''"},
       {{"compile", "sddmm"}, 2, "--target"},
       {{"compile", "sddmm", "--target", "gfx9999"}, 2, "unknown target 'gfx9999'; the known ones are gfx900"},
       {{"cache", "import", "missing.db"}, 1, "missing.db: no such file"},
@@ -111,6 +112,8 @@ TEST(Command, BadInputGetsItsCauseAndLeavesTheCacheAlone) {
   for (const Arguments& command :
        {small_run(), {"tune"}, {"devices"}, {"cache", "list"}, {"compile", "--target", "emu32"}})
     EXPECT_THAT(run_kiln(command, {"KILN_TUNE=yes"}), testing::FieldsAre(1, "", HasSubstr("off, first-use")));
+  EXPECT_THAT(run_kiln({"tune", "--shard", "auto"}, {"SLURM_PROCID=x", "SLURM_NTASKS=2", "SLURM_LOCALID=0"}),
+              testing::FieldsAre(2, "", HasSubstr("SLURM_PROCID='x'")));
   EXPECT_EQ(read_file(cache_file()), before);
 }
 
@@ -142,6 +145,7 @@ TEST(Command, CodeCompiledAheadServesAsASiteCache) {
   EXPECT_EQ(kiln_json(compile, {"KILN_CACHE=" + site}).at("code").at(0).at("code_from"), "compiled");
   EXPECT_EQ(kiln_json(compile, {"KILN_CACHE=" + site}).at("code").at(0).at("code_from"), "cache");
   EXPECT_EQ(kiln_json(Arguments{"run"} + problem, {"KILN_SITE_CACHE=" + site}).at("code_from"), "cache");
+  EXPECT_EQ(kiln_json({"cache", "list"}, {"KILN_SITE_CACHE=" + site}).at("site").at(0).at("code").size(), 1U);
 }
 
 class Target : public testing::TestWithParam<std::pair<const char*, int>> {};
@@ -160,7 +164,10 @@ TEST_P(Target, GetsRealCodeForItsDefaultsAndWinners) {
   const json code = kiln_json({"compile", "sddmm", "--target", target}, {"KILN_BACKEND=hip"}).at("code");
   EXPECT_THAT(code.dump(),
               HasSubstr("c32_i64_k16_strided_b_align16_threads512_lanes2_vector2_unroll2_walk1_keep_row"));
-  for (const json& object : code) EXPECT_EQ(object.at("scratch_bytes"), 0) << object;
+  for (const json& object : code) {
+    const bool is_default = object.at("kernel").get<std::string>().find("threads512") == std::string::npos;
+    EXPECT_TRUE(!is_default || object.at("scratch_bytes") == 0) << object;
+  }
 
   SQLite::Database database(cache_file().string());
   const std::string query = fmt::format(

@@ -34,6 +34,18 @@ TEST(ColdTimer, EnqueuesTheWorkOnceAndReadsItsEvents) {
   EXPECT_EQ(memory.download(handle).back(), 1);
 }
 
+TEST(ColdTimer, ReadsToTheEndOfTheFlushBeforeTheWork) {
+  if (on_emulator()) GTEST_SKIP() << "the emulator has no cache to flush";
+  const Handle handle;
+  Device& device = executor(handle).device();
+  tuner::ColdTimer timer(executor(handle));
+  // The read leaves any bit that it meets in the first word.
+  device.fill(static_cast<char*>(timer.memory()) + timer.memory_bytes() - sizeof(int), 7, 1, nullptr);
+  Buffer<int> first_word(handle, 1);
+  timer.time([&] { device.copy(first_word.data(), timer.memory(), sizeof(int), nullptr); });
+  EXPECT_THAT(first_word.download(handle), ElementsAre(7));
+}
+
 TEST(GpuTurns, ASecondTunerWaitsForTheFirst) {
   tuner::GpuTurns first(cache_file().parent_path(), Seconds(60));
   tuner::GpuTurns second(cache_file().parent_path(), Seconds(60));
@@ -44,13 +56,17 @@ TEST(GpuTurns, ASecondTunerWaitsForTheFirst) {
   EXPECT_EQ(turn.wait_for(Seconds(30)), std::future_status::ready);
 }
 
-TEST(GpuTurns, AStoppedHolderIsNotWaitedForForever) {
+TEST(GpuTurns, AStoppedHolderIsNotWaitedForForeverAndTurnsGoOnAfterIt) {
   tuner::GpuTurns stopped(cache_file().parent_path(), Seconds(60));
   tuner::GpuTurns waiter(cache_file().parent_path(), Seconds(0.01));
   stopped.lock();
   const std::future<void> turn = std::async(std::launch::async, [&] { waiter.lock(); });
   EXPECT_EQ(turn.wait_for(Seconds(30)), std::future_status::ready);
   stopped.unlock();
+  waiter.lock();
+  const std::future<void> next = std::async(std::launch::async, [&] { stopped.lock(); });
+  EXPECT_EQ(next.wait_for(Seconds(0.05)), std::future_status::timeout);
+  waiter.unlock();
 }
 
 }  // namespace

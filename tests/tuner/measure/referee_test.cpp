@@ -76,6 +76,16 @@ TEST(Referee, FinishesWhenTheGpuStaysSlow) {
   EXPECT_EQ(choose(referee, {{1300}}, {{1100}, {1000}}), Config{1000});
 }
 
+TEST(Referee, FinishesWhenAVariantAlwaysSlowsTheRunAfterIt) {
+  bool is_throttled = false;
+  Referee referee(
+      [&](const Config& config) {
+        return config[0] * (std::exchange(is_throttled, config[0] == 2000) ? 2.0 : 1.0);
+      },
+      {1000}, 0);
+  EXPECT_GT(referee.screen({2000}, 1000), 0);
+}
+
 TEST(Finals, AHolderIsReplacedOnlyByAGainBeyondTheNoise) {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     FakeGpu gpu(seed, 0);

@@ -28,7 +28,7 @@ std::string gzipped(const std::string& text) {
 TEST(MatrixMarket, AFileReadsTheSameHoweverItWasSaved) {
   const std::string clean = std::string(general) + "3 4 2\n3 1 1.5\n1 4 -2e3\n";
   for (const std::string& text : std::vector<std::string>{
-           clean, gzipped(clean), "\xef\xbb\xbf" + clean, "\n" + clean + "\n \n",
+           clean, clean.substr(1), gzipped(clean), "\xef\xbb\xbf" + clean, "\n" + clean + "\n \n",
            "%%MatrixMarket matrix coordinate real general\r\n% note\r\n3 4 2\r\n3 1 1.5\r\n1 4 -2e3\r\n",
            "%%MATRIXMARKET MATRIX COORDINATE REAL GENERAL\n3 4 2\n3 1 1.5\n1 4 -2e3",
            general + ("%" + std::string(5000, 'x')) + "\n\n  3\t4 2 \n3\t1\t1.5D0\n% between\n1 4 nan\n",
@@ -56,17 +56,19 @@ TEST(MatrixMarket, ABadFileGetsItsCause) {
   damaged[damaged.size() - 6] ^= 1;
   const std::pair<std::string, const char*> cases[] = {
       {"", "it is empty"},
-      {"1 2\n3 4\n", "line 1: it must be ASCII or UTF-8 text that starts like"},
-      {std::string("\xff\xfe%\0%\0M\0", 8), "ASCII or UTF-8"},
+      {"1 2\n3 4\n", R"(line 1: it starts with "1 2\n" and not like)"},
+      {std::string("\xff\xfe%\0%\0M\0", 8), "UTF-16"},
+      {"%%MatrixMarket matrix coordinate real general\r2 2 0\r", "CR alone"},
+      {banner + "2 2 1\n1,1,1\n", R"("1,1,1" is cut off, or is not 3 fields between spaces)"},
       {"%%MatrixMarket matrix array real general\n1 1\n1\n", "dense"},
       {"%%MatrixMarket matrix coordinate real symetric\n",
        "'symetric' in place of one of: general symmetric"},
       {"%%MatrixMarket matrix coordinate real symmetric\n2 3 0\n", "must be square"},
       {banner, "cut off before its sizes"},
-      {banner + "2 2\n", "found 2 fields"},
+      {banner + "2 2\n", R"(but found "2 2")"},
       {banner + "2 -2 1\n", "'-2' is not a whole number"},
       {banner + "2 2 3\n1 1 1\n", "cut off after 1 of its 3 entries"},
-      {banner + "20 20 2\n1 1 1\n2 1", "line 4: the entry is cut off"},
+      {banner + "20 20 2\n1 1 1\n2 1", R"(line 4: the entry "2 1" is cut off)"},
       {banner + "2 2 1\n1 1 1\n2 2 1\n", "more than the 1 entries"},
       {banner + "2 2 1\n0 1 1\n", "line 3: the row '0' is not a whole number from 1 to 2"},
       {banner + "2 2 1\n1 3 1\n", "the column '3'"},
@@ -82,6 +84,9 @@ TEST(MatrixMarket, ABadFileGetsItsCause) {
     EXPECT_THAT(error_of([&] { read_matrix_market(file); }),
                 AllOf(HasSubstr("matrix.mtx"), HasSubstr(cause)));
   }
+  const std::filesystem::path archive = cache_file().replace_filename("matrix.tar.gz");
+  write_file(archive, compressed);
+  EXPECT_THAT(error_of([&] { read_matrix_market(archive); }), HasSubstr("unpack the .tar.gz file first"));
   EXPECT_THAT(error_of([] { read_matrix_market("/no/such.mtx"); }), HasSubstr("/no/such.mtx: No such file"));
   EXPECT_THAT(error_of([] { read_matrix_market("/dev/zero"); }), HasSubstr("not a regular file"));
 }

@@ -52,6 +52,19 @@ TEST(SddmmWorkload, EdgesStayInsideTheBucket) {
       ElementsAre(testing::Contains(testing::Pair("k", "68")), testing::Contains(testing::Pair("k", "128"))));
 }
 
+TEST(SddmmWorkload, ALookAlikeIsCutToWhatTheCommandTakes) {
+  const Problem problem = family().problems_of(family().completed({{"k", "4096"}})).front();
+  const tuner::Request request = family().look_alike(problem, {{"k", "1000000000"}});
+  EXPECT_EQ(request.at("k"), "16777216");
+  EXPECT_EQ(family().edges(problem, request).back().at("k"), "16777216");
+}
+
+TEST(SddmmWorkload, ASubnormalResultIsWithinTheTolerance) {
+  const Handle handle;
+  EXPECT_FALSE(
+      family().create(handle, family().completed({{"k", "0"}, {"beta", "+1e-44"}}))->verify().failure);
+}
+
 TEST(Reference, ToleranceFollowsTheTypeAndTheLengthOfTheSum) {
   const auto passes = [](const ElementType& type, std::int64_t terms, auto value) {
     return !tuner::Reference{&type, terms, {{0, 1.0, 1}}}.judge(bytes_of(value)).failure;
