@@ -31,7 +31,7 @@ void Trials::resume() {
         earlier.input == input_ ? space_.admit(earlier.config) : std::nullopt;
     if (!config || earlier.build != build_of(*config)) continue;
     // A compile is tried again, since a full disk fails it as well as a bad variant does.
-    if (earlier.time_us > 0) {
+    if (earlier.time_us && *earlier.time_us > 0) {
       times_[*config] = *earlier.time_us;
     } else if (earlier.outcome != outcome::compile_error) {
       failures_[*config] = {earlier.outcome, earlier.reason};

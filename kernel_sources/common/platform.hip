@@ -1,7 +1,7 @@
 // What differs between vendors. No other device code tests a vendor's macro.
 #pragma once
 
-#if defined(KILN_EMULATOR)
+#ifdef KILN_EMULATOR
 #include "common/emulator.hip"
 #endif
 
@@ -26,7 +26,7 @@ constexpr int wave_size = KILN_WAVE_SIZE;
 /// The value held by the lane whose number differs by `mask`. Every lane of the wave must call it.
 template <class T>
 KILN_DEVICE T shuffle_xor(T value, int mask) {
-#if defined(__CUDACC_RTC__)
+#ifdef __CUDACC_RTC__
   return __shfl_xor_sync(~0U, value, mask);
 #else
   return __shfl_xor(value, mask);
@@ -46,7 +46,7 @@ KILN_DEVICE void sync_wave() {
 
 /// Reads a flag that another block publishes, and makes what that block wrote before it visible.
 KILN_DEVICE int load_acquire(const int* flag) {
-#if defined(KILN_EMULATOR)
+#ifdef KILN_EMULATOR
   kiln_emulator_host->poll();
   return *flag;
 #elif defined(__CUDACC_RTC__)
@@ -59,7 +59,7 @@ KILN_DEVICE int load_acquire(const int* flag) {
 }
 
 KILN_DEVICE void store_release(int* flag, int value) {
-#if defined(KILN_EMULATOR)
+#ifdef KILN_EMULATOR
   *flag = value;
   kiln_emulator_host->publish();
 #elif defined(__CUDACC_RTC__)
@@ -72,7 +72,7 @@ KILN_DEVICE void store_release(int* flag, int value) {
 /// The shared memory whose size the launch gave, aligned to 16 bytes.
 template <class T>
 KILN_DEVICE T* dynamic_shared() {
-#if defined(KILN_EMULATOR)
+#ifdef KILN_EMULATOR
   return static_cast<T*>(kiln_emulator_host->dynamic_shared);
 #else
   extern __shared__ __attribute__((aligned(16))) unsigned char dynamic_shared_bytes[];

@@ -46,7 +46,7 @@ inline Executor& executor_of(kiln_handle handle) { return data_of(handle).execut
 
 template <class T>
 T& required(T* pointer, const char* name) {
-  require_pointer(pointer, name);
+  require_pointer(static_cast<const void*>(pointer), name);
   return *pointer;
 }
 

@@ -70,6 +70,7 @@ cache::Resources resources_of(std::string_view elf) {
           kernel.at(".private_segment_fixed_size")};
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the other toolchains add to theirs.
 Binary compile(const fs::path& compiler, const KernelSource& source, std::vector<std::string> options) {
   // hipRTC fails without a word when it cannot write there.
   const TemporaryFolder usable;

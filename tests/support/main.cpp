@@ -6,6 +6,7 @@ namespace {
 
 /// Gives each test an empty cache, and none of the user's settings but those that choose the device.
 class Isolation final : public testing::EmptyTestEventListener {
+ public:
   void OnTestStart(const testing::TestInfo& /*test*/) override {
     setenv("KILN_CACHE", (folder_.emplace().path() / "cache.db").c_str(), 1);
     for (const char* name : {"KILN_SITE_CACHE", "KILN_TUNE", "KILN_LOG"}) unsetenv(name);
@@ -13,6 +14,7 @@ class Isolation final : public testing::EmptyTestEventListener {
 
   void OnTestEnd(const testing::TestInfo& /*test*/) override { folder_.reset(); }
 
+ private:
   std::optional<kiln::TemporaryFolder> folder_;
 };
 

@@ -8,7 +8,7 @@ namespace kiln::test {
 struct SmallSddmm {
   explicit SmallSddmm(const Handle& owner) : handle(owner) {}
 
-  static inline const std::vector<float> products{11, 17, 39};
+  static std::vector<float> products() { return {11, 17, 39}; }
 
   const Handle& handle;
   Buffer<float> features{handle, {1, 2, 3, 4, 5, 6}};

@@ -107,8 +107,8 @@ int run(const Choices& choices) {
 }  // namespace
 }  // namespace kiln::bench
 
-int main(int argc,
-         char** argv) {  // NOLINT(bugprone-exception-escape): only a mistake in these declarations throws.
+// NOLINTNEXTLINE(bugprone-exception-escape): only a mistake in these declarations throws.
+int main(int argc, char** argv) {
   kiln::bench::Choices choices;
   CLI::App app("Times kiln beside the vendor's libraries.", "kiln-bench");
   kiln::cli::add_problem(app, kiln::tuner::built_in_catalog(), choices.scope);

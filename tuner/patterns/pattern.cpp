@@ -11,7 +11,7 @@ namespace kiln::tuner {
 void PatternSize::check() const {
   // A growing vector needs its old and its new storage at once.
   const double most_entries =
-      std::min<double>(Pattern::most_entries, static_cast<double>(host_memory_bytes() / (3 * sizeof(Entry))));
+      std::min<double>(Pattern::most_entries, static_cast<double>(host_memory_bytes()) / (3 * sizeof(Entry)));
   if (std::max(rows, columns) > Pattern::most_rows || entries > most_entries)
     fail(kiln_status_invalid_size,
          "{:.0f} x {:.0f} with {:.0f} entries is too large: the limits are {} rows and columns, and {:.0f} "

@@ -22,7 +22,7 @@ class RunServer {
     select_variant(question);
     if (action == "check inputs") return as_json(workload_->check_inputs());
     if (action == "check") return as_json(workload_->verify().failure);
-    return timer_->time([this] { workload_->call(); });
+    return timer_.value().time([this] { workload_->call(); });
   }
 
  private:

@@ -98,7 +98,7 @@ void Runner::check(const Config& config, Scrutiny scrutiny) {
   if (!damage().is_null()) {
     // An earlier variant may have done it, so this one gets another try on fresh operands.
     open_in_worker();
-    failure = trial(config, {{"do", "check"}}, *time_limit_);
+    failure = trial(config, {{"do", "check"}}, time_limit_.value());
     if (json own_damage = damage(); !own_damage.is_null()) {
       failure = std::move(own_damage);
       open_in_worker();

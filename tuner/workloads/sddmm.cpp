@@ -81,7 +81,7 @@ std::vector<T> random_values(std::int64_t count, Random& random) {
   using Real = decltype(std::real(T{}));
   std::vector<T> values(static_cast<std::size_t>(count));
   for (Real& part :
-       std::span(reinterpret_cast<Real*>(values.data()), values.size() * (sizeof(T) / sizeof(Real))))
+       std::span(reinterpret_cast<Real*>(values.data()), values.size() * (std::is_same_v<T, Real> ? 1 : 2)))
     part = static_cast<Real>(random.signed_unit());
   return values;
 }
@@ -160,7 +160,10 @@ class SddmmWorkload final : public Workload {
   }
 
   void call() override {
-    if (!uses_views_) return invoke(kiln_sddmm);
+    if (!uses_views_) {
+      invoke(kiln_sddmm);
+      return;
+    }
     with_host_type(type_, [this]<class T>(T /*zero*/) {
       sddmm(handle_, SddmmOperands::alpha, DenseView<T>{operands_.a}, DenseView<T>{operands_.b},
             operands_.beta, SparseView<T>{c_->matrix});

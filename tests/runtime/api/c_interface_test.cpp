@@ -71,7 +71,7 @@ TEST_F(CInterface, TheThreeStepsGiveTheProducts) {
   EXPECT_EQ(bytes, 0U);
   EXPECT_EQ(call(kiln_sddmm_preprocess, nullptr), kiln_status_success);
   EXPECT_EQ(call(kiln_sddmm, nullptr), kiln_status_success);
-  EXPECT_EQ(small_.result(), SmallSddmm::products);
+  EXPECT_EQ(small_.result(), SmallSddmm::products());
 }
 
 TEST_F(CInterface, PointerModeMovesTheFactorsToTheDevice) {
@@ -86,7 +86,11 @@ TEST_F(CInterface, PointerModeMovesTheFactorsToTheDevice) {
 
 TEST_F(CInterface, ABadArgumentGetsItsStatusAndWritesNothing) {
   const std::tuple<void (*)(Call&), kiln_status, const char*> cases[] = {
-      {[](Call& call) { call = {}; }, kiln_status_invalid_handle, "handle"},
+      {[](Call& call) {
+         call.handle = nullptr;
+         call.a = nullptr;
+       },
+       kiln_status_invalid_handle, "handle"},
       {[](Call& call) { call.op_a = not_a<kiln_operation>(); }, kiln_status_invalid_value, "op_a is 77"},
       {[](Call& call) { call.op_b = not_a<kiln_operation>(); }, kiln_status_invalid_value, "op_b is 77"},
       {[](Call& call) { call.type = not_a<kiln_datatype>(); }, kiln_status_invalid_value, "kiln_datatype"},
@@ -144,9 +148,9 @@ TEST_F(CInterface, GettersReturnWhatSettersSet) {
   int64_t columns = 0;
   int64_t third = 0;
   void* arrays[3]{};
-  kiln_indextype index{};
+  kiln_indextype index = kiln_indextype_i64;
   kiln_index_base base = kiln_index_base_one;
-  kiln_datatype type{};
+  kiln_datatype type = kiln_datatype_f64_c;
   kiln_order order = kiln_order_column;
   check(kiln_dnmat_set_values(dense_, small_.values.data()));
   EXPECT_EQ(kiln_dnmat_set_values(dense_, nullptr), kiln_status_invalid_pointer);

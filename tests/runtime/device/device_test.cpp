@@ -63,7 +63,7 @@ TEST(Device, EachOneLoadsItsOwnCode) {
     const Handle handle(device.ordinal);
     const SmallSddmm small(handle);
     small.call();
-    EXPECT_EQ(small.result(), SmallSddmm::products);
+    EXPECT_EQ(small.result(), SmallSddmm::products());
     EXPECT_EQ(executor(handle).device().info().ordinal, device.ordinal);
   }
 }
@@ -90,7 +90,7 @@ bool small_call_is_right() {
   const Handle handle;
   const SmallSddmm small(handle);
   small.call();
-  return small.result() == SmallSddmm::products;
+  return small.result() == SmallSddmm::products();
 }
 
 [[noreturn]] void call_around_context_changes() {

@@ -31,7 +31,7 @@ TEST(Executor, ThreadsThatStartColdTogetherCompileOnce) {
         compiles += handle.compile_count();
         const SmallSddmm small(handle);
         small.call();
-        EXPECT_EQ(small.result(), SmallSddmm::products);
+        EXPECT_EQ(small.result(), SmallSddmm::products());
       });
     }
   }
@@ -42,7 +42,7 @@ TEST(Executor, AHandleCanMoveToAnotherThread) {
   const Handle handle;
   const SmallSddmm small(handle);
   std::jthread([&] { small.call(); }).join();
-  EXPECT_EQ(small.result(), SmallSddmm::products);
+  EXPECT_EQ(small.result(), SmallSddmm::products());
 }
 
 TEST(Executor, NotesTheSizesOfEachProblemOnce) {
@@ -71,7 +71,7 @@ TEST(Executor, ALockedCacheIsWaitedForOnlyOnce) {
   const Handle handle;
   const SmallSddmm small(handle);
   small.call();
-  EXPECT_EQ(small.result(), SmallSddmm::products);
+  EXPECT_EQ(small.result(), SmallSddmm::products());
 
   // A look-up that waited would find the lock released, and succeed.
   const auto reads = [&] {
@@ -127,7 +127,7 @@ TEST_F(Capture, CallsThatWaitAreRefusedAndTheCaptureGoesOn) {
     EXPECT_THAT(error_of([&] { handle_.synchronize(); }), HasSubstr("not_capturable"));
     small.call();
   }));
-  EXPECT_EQ(small.result(), SmallSddmm::products);
+  EXPECT_EQ(small.result(), SmallSddmm::products());
 }
 
 TEST_F(Capture, WorkspaceIsSharedOnlyByCallsThatRunInTurn) {
@@ -184,7 +184,7 @@ TEST(FirstUse, GoesOnWithTheUsualChoiceIfItCannotTune) {
   const SmallSddmm small(handle);
   small.call();
   EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("not tuning sddmm on first use"));
-  EXPECT_EQ(small.result(), SmallSddmm::products);
+  EXPECT_EQ(small.result(), SmallSddmm::products());
   EXPECT_EQ(handle.last_choice().value().config_from, "default");
 }
 

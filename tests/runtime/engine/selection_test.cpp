@@ -89,7 +89,7 @@ TEST(Selection, AHandleKeepsItsFirstChoice) {
   const SmallSddmm small(later);
   small.call();
   EXPECT_THAT(later.last_choice().value(), testing::FieldsAre("sddmm", testing::_, config, "tuned"));
-  EXPECT_EQ(small.result(), SmallSddmm::products);
+  EXPECT_EQ(small.result(), SmallSddmm::products());
 }
 
 }  // namespace

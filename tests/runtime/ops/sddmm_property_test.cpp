@@ -156,7 +156,8 @@ class RandomCall {
     const int outer = by_rows ? rows : columns;
     const int leading = inner + (is_tidy_ ? 4 * between(0, 1) : between(0, 3));
     // The array ends with its last element, and its padding is NaN, so that reading either shows.
-    std::vector<Number> values = integers(static_cast<std::size_t>(std::max(outer - 1, 0) * leading + inner));
+    std::vector<Number> values =
+        integers(static_cast<std::size_t>(std::max(outer - 1L, 0L) * leading + inner));
     for (int i = 0; i < std::ssize(values); ++i)
       if (i % leading >= inner)
         values[static_cast<std::size_t>(i)] = std::numeric_limits<double>::quiet_NaN();

@@ -35,7 +35,7 @@ TEST_F(Sddmm, WithKZeroScalesByBeta) {
 TEST_F(Sddmm, AZeroFactorHidesNaN) {
   small_.values.upload(handle_, {NAN, INFINITY, NAN});
   small_.call(1, 0);
-  EXPECT_EQ(small_.result(), SmallSddmm::products);
+  EXPECT_EQ(small_.result(), SmallSddmm::products());
   small_.features.upload(handle_, std::vector<float>(6, NAN));
   small_.call(0, 1);
   small_.call(0, 2);
@@ -129,7 +129,7 @@ TEST_F(Sddmm, OffsetsPass32Bits) {
                       2 * sizeof(float)));
   small_.a = row_major(wide.data(), 3, 2, leading);
   small_.call();
-  EXPECT_EQ(small_.result(), SmallSddmm::products);
+  EXPECT_EQ(small_.result(), SmallSddmm::products());
 }
 
 /// The kernels that defaults compile for these calls.

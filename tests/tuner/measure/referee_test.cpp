@@ -6,7 +6,6 @@
 namespace kiln::test {
 namespace {
 
-using tuner::Finalist;
 using tuner::Referee;
 
 /// A config {t} takes t, with 1% of jitter. Bursts, in which the slowest variant suffers least, come and go.
