@@ -13,8 +13,7 @@ inline Variant load_given_variant(Executor& executor, const Problem& problem, co
   if (!config)
     throw UsageError("'{}' is not a legal config for {}; the default is '{}'", text,
                      space.operation().to_text(problem), space.operation().to_text(space.default_config()));
-  return {
-      problem, {*config, ConfigSource::given}, executor.load(space.operation().kernels(problem, *config))};
+  return {problem, {*config, ConfigSource::given}, executor.load(space.kernels(*config))};
 }
 
 }  // namespace kiln::tuner

@@ -20,7 +20,7 @@ Trials::Trials(const Space& space, cache::Subject subject, std::string input, ca
 
 std::string Trials::build_of(const Config& config) const {
   std::string keys;
-  for (const KernelSource& source : space_.operation().kernels(space_.problem(), config))
+  for (const KernelSource& source : space_.kernels(config))
     keys += code_key(source, pool_.compiler().architecture());
   return cache::digest({pool_.compiler().identity(), keys});
 }
@@ -40,7 +40,7 @@ void Trials::resume() {
 }
 
 CompilePool::Result Trials::start_compile(const Config& config) {
-  return pool_.submit(space_.operation().kernels(space_.problem(), config));
+  return pool_.submit(space_.kernels(config));
 }
 
 void Trials::finish_compile(const Config& config, CompilePool::Result result) {

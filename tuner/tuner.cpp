@@ -130,7 +130,7 @@ class Tuner::Job {
   void try_variant(const Config& config, CompilePool::Result code, Referee& referee, double leader_time) {
     try {
       trials_.finish_compile(config, std::move(code));
-      runner_.check(config, Runner::Scrutiny::outputs);
+      runner_.check(config, Runner::Scrutiny::ends_of_outputs);
       trials_.record(config, referee.screen(config, leader_time));
     } catch (const TrialFailed& failed) {
       // The control has run well many times, so if it fails now, this variant has damaged something.
@@ -147,7 +147,7 @@ class Tuner::Job {
     for (auto& [config, code] : compiling) {
       trials_.survives([&] {
         trials_.finish_compile(config, std::move(code));
-        runner_.check(config, Runner::Scrutiny::outputs);
+        runner_.check(config, Runner::Scrutiny::ends_of_outputs);
       });
     }
   }
@@ -163,13 +163,19 @@ class Tuner::Job {
     prepare(contenders);
 
     std::vector<Finalist> finalists;
+    std::vector<Finalist> order;
     const auto has_failed = [this](const Config& config) { return trials_.failures().contains(config); };
     do {
       std::erase_if(holders, has_failed);
       std::erase_if(contenders, has_failed);
-    } while (!trials_.survives([&] { finalists = run_finals(referee, holders, contenders, deadline); }));
+    } while (!trials_.survives([&] {
+      finalists = run_finals(referee, holders, contenders, deadline);
+      order = order_of_preference(finalists, holders);
+      for (const Finalist& finalist : order)
+        if (finalist.config != default_) runner_.check(finalist.config, Runner::Scrutiny::outputs);
+    }));
     for (const Finalist& finalist : finalists) trials_.record(finalist.config, finalist.estimate.time);
-    return order_of_preference(finalists, holders);
+    return order;
   }
 
   const Finalist& first_to_serve_bucket(const std::vector<Finalist>& order, Seconds allowance) {

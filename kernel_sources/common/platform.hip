@@ -1,4 +1,4 @@
-// What differs between vendors. No other device code tests a vendor's macro.
+// The basics that differ between vendors. Only files in this folder test a vendor's macro.
 #pragma once
 
 #ifdef KILN_EMULATOR
@@ -18,10 +18,30 @@
 namespace kiln {
 
 using i64 = long long;
+using u16 = unsigned short;
 using u32 = unsigned;
 using u64 = unsigned long long;
 
 constexpr int wave_size = KILN_WAVE_SIZE;
+
+template <bool Condition, class IfTrue, class IfFalse>
+struct Chosen {
+  using Type = IfTrue;
+};
+
+template <class IfTrue, class IfFalse>
+struct Chosen<false, IfTrue, IfFalse> {
+  using Type = IfFalse;
+};
+
+/// std::conditional_t, which hipRTC lacks.
+template <bool Condition, class IfTrue, class IfFalse>
+using Choose = typename Chosen<Condition, IfTrue, IfFalse>::Type;
+
+template <class T>
+KILN_DEVICE T least(T a, T b) {
+  return a < b ? a : b;
+}
 
 /// The value held by the lane whose number differs by `mask`. Every lane of the wave must call it.
 template <class T>

@@ -1,7 +1,7 @@
 // Kernels that measure the machine: its launch cost, read rate and arithmetic rate.
 #pragma once
 
-#include "common/scalars.hip"
+#include "common/matrix_tile.hip"
 #include "probes/arguments.hpp"
 
 namespace kiln::probe_kernels {
@@ -46,6 +46,28 @@ struct Arithmetic : Probe {
 #pragma unroll
     for (const Real chain : chains) sum += chain;
     if (sum != 0) values[0] = sum;
+  }
+};
+
+template <class T>
+struct MatrixArithmetic : Probe {
+  using Tile = MatrixTile<T>;
+
+  static KILN_DEVICE void run(const Arguments& arguments) {
+    T factors[2][Tile::depth];
+#pragma unroll
+    for (int i = 0; i < 2 * Tile::depth; ++i)
+      factors[i % 2][i / 2] = static_cast<const T*>(arguments.memory)[i];
+    typename Tile::Sum chains[arithmetic_chains][2][Tile::held]{};
+    const int rounds = static_cast<int>(arguments.count);
+#pragma unroll 4
+    for (int round = 0; round < rounds; ++round) {
+#pragma unroll
+      for (auto& chain : chains) Tile::multiply_add(factors, factors[0], chain);
+    }
+#pragma unroll
+    for (const auto& chain : chains)
+      if (chain[0][0] != 0) *static_cast<typename Tile::Sum*>(arguments.memory) = chain[0][0];
   }
 };
 

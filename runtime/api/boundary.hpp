@@ -13,6 +13,12 @@ struct kiln_handle_data {
   kiln_pointer_mode pointer_mode = kiln_pointer_mode_host;
 };
 
+struct kiln_mat_data {
+  kiln_index_base base = kiln_index_base_zero;
+  kiln_matrix_type type = kiln_matrix_type_general;
+  kiln_storage_mode storage_mode = kiln_storage_mode_sorted;
+};
+
 struct kiln_dnmat_data {
   kiln::untyped::Dense matrix;
 };

@@ -62,8 +62,7 @@ kiln_status kiln_get_stream(kiln_handle handle, void* stream) {
 kiln_status kiln_set_pointer_mode(kiln_handle handle, kiln_pointer_mode mode) {
   return as_status([&] {
     kiln_handle_data& data = data_of(handle);
-    if (mode != kiln_pointer_mode_host && mode != kiln_pointer_mode_device)
-      fail(kiln_status_invalid_value, "{} is not a kiln_pointer_mode", fmt::underlying(mode));
+    check_enumerator(mode, kiln_pointer_mode_device, "kiln_pointer_mode");
     data.pointer_mode = mode;
   });
 }

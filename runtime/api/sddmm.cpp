@@ -10,8 +10,7 @@ untyped::Sddmm call_of(kiln_handle handle, kiln_operation op_a, kiln_operation o
                        kiln_const_dnmat_descr a, kiln_const_dnmat_descr b, const void* beta,
                        kiln_spmat_descr c, kiln_datatype compute_type, kiln_sddmm_alg alg) {
   const bool on_device = data_of(handle).pointer_mode == kiln_pointer_mode_device;
-  if (alg != kiln_sddmm_alg_default && alg != kiln_sddmm_alg_dense)
-    fail(kiln_status_invalid_value, "{} is not a kiln_sddmm_alg", fmt::underlying(alg));
+  check_enumerator(alg, kiln_sddmm_alg_dense, "kiln_sddmm_alg");
   return {.op_a = op_a,
           .op_b = op_b,
           .alpha = {alpha, on_device},

@@ -25,6 +25,15 @@ constexpr Family families[] = {
 
 }  // namespace
 
+bool Architecture::has_matrix_tile() const {
+  if (vendor != Vendor::nvidia) return vendor == Vendor::emulator;
+  return parse_number<int>(std::string_view(name).substr(name.find('_') + 1)) >= 80;
+}
+
+bool Architecture::has_fast_f64_matrix_tile() const {
+  return name == "sm_80" || name == "sm_90" || name == "sm_100";
+}
+
 std::string_view without_features(std::string_view target) { return target.substr(0, target.find(':')); }
 
 Architecture architecture_named(std::string_view name) {

@@ -12,6 +12,11 @@ struct Architecture {
   std::string name;
   Vendor vendor;
   int wave_size;
+
+  /// Whether common/matrix_tile.hip works here.
+  bool has_matrix_tile() const;
+  /// Whether that multiplies f64 at least as fast as ordinary instructions do.
+  bool has_fast_f64_matrix_tile() const;
 };
 
 /// Ignores target features, as in "gfx90a:xnack-". An unknown name is an error that lists the known ones.

@@ -45,7 +45,7 @@ const Variant& Executor::choose(const Problem& problem, const std::string& sampl
   }
   settings_.log(LogLevel::info, fmt::format("{} {}: {} ({})", subject.operation, subject.problem,
                                             operation.to_text(selection.config), name_of(selection.source)));
-  std::vector<Resource> kernels = load(operation.kernels(problem, selection.config));
+  std::vector<Resource> kernels = load(operation.kernels(problem, info.architecture, selection.config));
   return variants_.emplace(problem, Variant{problem, std::move(selection), std::move(kernels)}).first->second;
 }
 

@@ -42,7 +42,8 @@ class Operation {
                       const Config& config) const = 0;
   virtual Config default_config(const Problem& problem, const Architecture& architecture) const = 0;
   /// Every kernel that a call may launch under the config.
-  virtual std::vector<KernelSource> kernels(const Problem& problem, const Config& config) const = 0;
+  virtual std::vector<KernelSource> kernels(const Problem& problem, const Architecture& architecture,
+                                            const Config& config) const = 0;
   /// Those of the step that learns traits from the operands, and so comes before there is a config.
   virtual std::vector<KernelSource> analysis_kernels(const Problem& /*problem*/) const { return {}; }
   /// The problems worth tuning when nothing is known of the programs, the most useful first.

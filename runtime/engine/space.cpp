@@ -4,19 +4,21 @@ namespace kiln {
 
 std::vector<Config> Space::configs() const {
   const std::vector<Tunable>& tunables = operation().tunables();
-  std::size_t combinations = 1;
-  for (const Tunable& tunable : tunables) combinations *= tunable.values.size();
-
   std::vector<Config> legal;
-  Config config(tunables.size());
-  for (std::size_t combination = 0; combination < combinations; ++combination) {
-    std::size_t rest = combination;
+  std::vector<std::size_t> digits(tunables.size());
+  Config config;
+  for (const Tunable& tunable : tunables) config.push_back(tunable.values.front());
+  const auto advance = [&] {
     for (std::size_t i = 0; i < tunables.size(); ++i) {
-      config[i] = tunables[i].values[rest % tunables[i].values.size()];
-      rest /= tunables[i].values.size();
+      if (++digits[i] == tunables[i].values.size()) digits[i] = 0;
+      config[i] = tunables[i].values[digits[i]];
+      if (digits[i] != 0) return true;
     }
+    return false;
+  };
+  do {
     if (operation().allows(problem_, architecture_, config)) legal.push_back(config);
-  }
+  } while (advance());
   return legal;
 }
 

@@ -14,6 +14,9 @@ class Space {
   const Operation& operation() const { return *problem_.operation; }
 
   Config default_config() const { return operation().default_config(problem_, architecture_); }
+  std::vector<KernelSource> kernels(const Config& config) const {
+    return operation().kernels(problem_, architecture_, config);
+  }
   std::vector<Config> configs() const;
   /// Stored text reaches a compiler only through this.
   std::optional<Config> admit(std::string_view config_text) const;

@@ -1,5 +1,6 @@
 #include "runtime/ops/operands.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "runtime/support/error.hpp"
@@ -21,12 +22,17 @@ void check_shape(std::int64_t rows, std::int64_t columns, const char* name) {
     fail(kiln_status_invalid_size, "{} is {} x {}, a negative size", name, rows, columns);
 }
 
+void check_indexing(kiln_indextype type, kiln_index_base base) {
+  if (type != kiln_indextype_i32 && type != kiln_indextype_i64)
+    fail(kiln_status_invalid_value, "{} is not a kiln_indextype", fmt::underlying(type));
+  check_enumerator(base, kiln_index_base_one, "kiln_index_base");
+}
+
 }  // namespace
 
-std::vector<std::string> element_type_names() {
-  std::vector<std::string> names;
-  names.reserve(element_types.size());
-  for (const ElementType& type : element_types) names.emplace_back(type.name);
+std::vector<std::string> element_type_names(std::size_t count) {
+  std::vector<std::string> names(count);
+  for (std::size_t i = 0; i < count; ++i) names[i] = element_types[i].name;
   return names;
 }
 
@@ -44,8 +50,7 @@ void check_operation(kiln_operation operation, const char* name) {
 
 void check_dense(const untyped::Dense& matrix, const char* name) {
   const ElementType& type = element_type(matrix.type);
-  if (matrix.order != kiln_order_row && matrix.order != kiln_order_column)
-    fail(kiln_status_invalid_value, "{} is not a kiln_order", fmt::underlying(matrix.order));
+  check_enumerator(matrix.order, kiln_order_column, "kiln_order");
   check_shape(matrix.rows, matrix.columns, name);
   const std::int64_t least = matrix.order == kiln_order_row ? matrix.columns : matrix.rows;
   if (matrix.leading_dimension < least)
@@ -56,10 +61,7 @@ void check_dense(const untyped::Dense& matrix, const char* name) {
 
 void check_sparse(const untyped::Sparse& matrix, const char* name) {
   const ElementType& type = element_type(matrix.type);
-  if (matrix.index_type != kiln_indextype_i32 && matrix.index_type != kiln_indextype_i64)
-    fail(kiln_status_invalid_value, "{} is not a kiln_indextype", fmt::underlying(matrix.index_type));
-  if (matrix.base != kiln_index_base_zero && matrix.base != kiln_index_base_one)
-    fail(kiln_status_invalid_value, "{} is not a kiln_index_base", fmt::underlying(matrix.base));
+  check_indexing(matrix.index_type, matrix.base);
   check_shape(matrix.rows, matrix.columns, name);
   if (matrix.entries < 0)
     fail(kiln_status_invalid_size, "{} has {} entries, a negative size", name, matrix.entries);
@@ -67,6 +69,24 @@ void check_sparse(const untyped::Sparse& matrix, const char* name) {
   check_array(matrix.row_indices, is_empty, index_bytes(matrix.index_type), "row indices", name);
   check_array(matrix.column_indices, is_empty, index_bytes(matrix.index_type), "column indices", name);
   check_array(matrix.values, is_empty, type.alignment(), "values", name);
+}
+
+void check_bsr(const untyped::Bsr& matrix, const char* name) {
+  constexpr std::int64_t most_block_rows = INT64_MAX / largest_block;
+  const ElementType& type = element_type(matrix.type);
+  check_indexing(matrix.index_type, matrix.base);
+  check_enumerator(matrix.direction, kiln_direction_column, "kiln_direction");
+  if (std::min({matrix.block_rows, matrix.block_columns, matrix.blocks}) < 0 ||
+      std::max(matrix.block_rows, matrix.block_columns) > most_block_rows)
+    fail(kiln_status_invalid_size, "{} has {} of {} x {} blocks, but sizes must be from 0 to 2^48 - 1", name,
+         matrix.blocks, matrix.block_rows, matrix.block_columns);
+  if (matrix.block_dim < 1 || matrix.block_dim > largest_block)
+    fail(kiln_status_invalid_size, "the block dimension of {} is {}, but must be from 1 to {}", name,
+         matrix.block_dim, largest_block);
+  const int index_alignment = index_bytes(matrix.index_type);
+  check_array(matrix.row_offsets, matrix.block_rows == 0, index_alignment, "row offsets", name);
+  check_array(matrix.column_indices, matrix.blocks == 0, index_alignment, "column indices", name);
+  check_array(matrix.values, matrix.blocks == 0, type.alignment(), "values", name);
 }
 
 ScalarArgument scalar_argument(untyped::Scalar scalar, const ElementType& type, const char* name) {

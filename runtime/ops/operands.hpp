@@ -18,21 +18,48 @@ struct ElementType {
   bool is_complex;
 
   int alignment() const { return is_complex ? bytes / 2 : bytes; }
+  bool is_16_bit() const { return bytes == 2; }
+  bool is_double_precision() const { return alignment() == sizeof(double); }
+  /// Of alpha, beta and sums.
+  const ElementType& compute() const;
+  /// In `element_types`, which is how a problem holds it.
+  std::int64_t position() const;
 };
 
-inline constexpr std::array<ElementType, 4> element_types{{{kiln_datatype_f32_r, "f32", 4, false},
+inline constexpr std::array<ElementType, 6> element_types{{{kiln_datatype_f32_r, "f32", 4, false},
                                                            {kiln_datatype_f64_r, "f64", 8, false},
                                                            {kiln_datatype_f32_c, "c32", 8, true},
-                                                           {kiln_datatype_f64_c, "c64", 16, true}}};
+                                                           {kiln_datatype_f64_c, "c64", 16, true},
+                                                           {kiln_datatype_f16_r, "f16", 2, false},
+                                                           {kiln_datatype_bf16_r, "bf16", 2, false}}};
 
-std::vector<std::string> element_type_names();
+/// The types that are not only stored but computed in come first.
+constexpr std::size_t compute_type_count = 4;
+
+inline const ElementType& ElementType::compute() const { return is_16_bit() ? element_types[0] : *this; }
+inline std::int64_t ElementType::position() const { return this - element_types.data(); }
+inline const ElementType& element_type_at(std::int64_t position) {
+  return element_types[static_cast<std::size_t>(position)];
+}
+
+std::vector<std::string> element_type_names(std::size_t count = element_types.size());
+
+/// Kernels address within a block in 32 bits.
+constexpr std::int64_t largest_block = 1 << 15;
 
 // Each of these throws the status that the contract gives, naming the operand.
 const ElementType& element_type(kiln_datatype datatype);
 void check_operation(kiln_operation operation, const char* name);
 void check_dense(const untyped::Dense& matrix, const char* name);
 void check_sparse(const untyped::Sparse& matrix, const char* name);
+void check_bsr(const untyped::Bsr& matrix, const char* name);
 ScalarArgument scalar_argument(untyped::Scalar scalar, const ElementType& type, const char* name);
+
+/// A matrix without padding.
+inline untyped::Dense packed(std::int64_t rows, std::int64_t columns, const void* values,
+                             const ElementType& type, kiln_order order) {
+  return {rows, columns, order == kiln_order_row ? columns : rows, values, type.datatype, order};
+}
 
 inline int index_bytes(kiln_indextype type) { return type == kiln_indextype_i64 ? 8 : 4; }
 

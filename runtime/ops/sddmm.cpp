@@ -39,9 +39,7 @@ struct Tiling {
   int entries_per_block() const { return threads / lanes * unroll * walk; }
 };
 
-const ElementType& type_of(const Problem& problem) {
-  return element_types[static_cast<std::size_t>(problem[trait::type])];
-}
+const ElementType& type_of(const Problem& problem) { return element_type_at(problem[trait::type]); }
 
 int widest_vector(const Problem& problem) {
   return std::max(1, static_cast<int>(std::min<std::int64_t>(problem[trait::align], widest_access)) /
@@ -55,7 +53,7 @@ class Sddmm final : public Operation {
  public:
   Sddmm()
       : Operation("sddmm",
-                  {{"type", 6, element_type_names()},
+                  {{"type", 6, element_type_names(compute_type_count)},
                    {"index", 0.5, {"i32", "i64"}},
                    {"a", 16, {"contiguous", "strided"}},
                    {"b", 16, {"contiguous", "strided"}},
@@ -103,7 +101,8 @@ class Sddmm final : public Operation {
     return has_long_rows && allows(problem, architecture, walking(4)) ? walking(4) : walking(1);
   }
 
-  std::vector<KernelSource> kernels(const Problem& problem, const Config& config) const override {
+  std::vector<KernelSource> kernels(const Problem& problem, const Architecture& /*architecture*/,
+                                    const Config& config) const override {
     const Tiling tiling(problem, config);
     const ElementType& type = type_of(problem);
     const std::int64_t alignment = std::min<std::int64_t>(problem[trait::align], tiling.vector * type.bytes);
@@ -131,7 +130,7 @@ class Sddmm final : public Operation {
 
   std::vector<Problem> standard_grid() const override {
     std::vector<Problem> grid;
-    for (std::int64_t type = 0; type < std::ssize(element_types); ++type)
+    for (std::int64_t type = 0; type < std::int64_t{compute_type_count}; ++type)
       for (const auto& [entries, columns] : {std::pair{1 << 18, 1 << 16}, {1 << 22, 1 << 18}})
         for (const std::int64_t k : {64, 128, 32, 256, 16, 8, 512, 4})
           grid.push_back(
@@ -233,6 +232,7 @@ void check(const untyped::Sddmm& call) {
     fail(kiln_status_not_implemented, "A is {}, B is {} and C is {}, but all must have the compute type, {}",
          element_type(call.a.type).name, element_type(call.b.type).name, element_type(call.c.type).name,
          type.name);
+  if (type.is_16_bit()) fail(kiln_status_not_implemented, "SDDMM does not take {}", type.name);
   const Operand a = a_of(call);
   const Operand b = b_of(call);
   if (a.k != b.k || a.count != call.c.rows || b.count != call.c.columns)
@@ -245,10 +245,10 @@ Problem problem_of(const untyped::Sddmm& call) {
   const ElementType& type = element_type(call.compute_type);
   const untyped::Sparse& c = call.c;
   return {&operation(),
-          {&type - element_types.data(), c.index_type == kiln_indextype_i64 ? 1 : 0, a_of(call).layout,
-           b_of(call).layout, alignment_of(call, type), k_buckets.of(a_of(call).k),
-           entry_buckets.of(c.entries), column_buckets.of(c.columns),
-           row_length_buckets.of(c.entries / std::max<std::int64_t>(c.rows, 1)), kind_of(c)}};
+          {type.position(), c.index_type == kiln_indextype_i64 ? 1 : 0, a_of(call).layout, b_of(call).layout,
+           alignment_of(call, type), k_buckets.of(a_of(call).k), entry_buckets.of(c.entries),
+           column_buckets.of(c.columns), row_length_buckets.of(c.entries / std::max<std::int64_t>(c.rows, 1)),
+           kind_of(c)}};
 }
 
 void run(Executor& executor, const untyped::Sddmm& call) {

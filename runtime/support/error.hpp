@@ -12,6 +12,13 @@ template <class... Arguments>
   throw Error(status, fmt::format(format, std::forward<Arguments>(arguments)...));
 }
 
+/// For a type whose enumerators count from 0 to `last`.
+template <class Enum>
+void check_enumerator(Enum value, Enum last, const char* type) {
+  if (value < 0 || value > last)
+    fail(kiln_status_invalid_value, "{} is not a {}", fmt::underlying(value), type);
+}
+
 inline void require_pointer(const void* pointer, const char* name) {
   if (!pointer) fail(kiln_status_invalid_pointer, "{} is null", name);
 }

@@ -63,7 +63,8 @@ class Planted final : public Operation {
   Config default_config(const Problem& /*problem*/, const Architecture& /*architecture*/) const override {
     return {slow_default};
   }
-  std::vector<KernelSource> kernels(const Problem& /*problem*/, const Config& config) const override {
+  std::vector<KernelSource> kernels(const Problem& /*problem*/, const Architecture& /*architecture*/,
+                                    const Config& config) const override {
     return {with_embedded_headers(
                 "planted", fmt::format("{}\n#define FLAW {}\n{}", flaw_declaration, config[0], source)),
             with_embedded_headers("copy", copy_source)};
@@ -93,7 +94,7 @@ class PlantedWorkload final : public tuner::Workload {
 
   Problem problem() const override { return {&planted(), {sizes.of(arguments_.n)}}; }
   std::string label() const override { return fmt::format("n={}", arguments_.n); }
-  tuner::Cost cost() const override { return {8.0 * arguments_.n, 1.0 * arguments_.n, false}; }
+  tuner::Cost cost() const override { return {8.0 * arguments_.n, 1.0 * arguments_.n, element_types[0]}; }
 
   void call() override {
     // Stands for a kill from outside: whichever variant is running is not to blame.

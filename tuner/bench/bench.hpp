@@ -21,6 +21,8 @@ struct Case {
 struct Options {
   std::filesystem::path data;
   bool untuned = false;
+  /// Use the cache's winners, and tune no further.
+  bool as_tuned = false;
   /// For tuning each case.
   std::string budget = "5s";
   int device = 0;
@@ -46,7 +48,7 @@ struct Group {
   std::vector<Case> cases;
   std::vector<Row> (*measure)(const Case& subject, const Options& options);
   /// The group's figure beside its bar.
-  std::string (*summarize)(const std::vector<Row>& rows);
+  std::function<std::string(const std::vector<Row>& rows)> summarize;
 };
 
 std::vector<Group> standard_groups(const std::filesystem::path& data);

@@ -28,14 +28,19 @@ Ratios ratios_of(const std::vector<Row>& rows) {
 std::string summarize_speed_up(const std::vector<Row>& rows) {
   if (!rows.front().peer_us) return "no vendor routine to compare with";
   const auto [mean, worst] = ratios_of(rows);
-  return fmt::format("{:.2f}x the vendor, worst {:.2f}x on {}", mean, speed_up(worst), worst.name);
+  double logs = 0;
+  for (const Row& row : rows) logs += std::log(row.kiln_us / row.floor_us.value_or(row.kiln_us));
+  return fmt::format("{:.2f}x the vendor, worst {:.2f}x on {}; {:.2f} times the floor", mean, speed_up(worst),
+                     worst.name, std::exp(logs / static_cast<double>(rows.size())));
 }
 
-std::string summarize_sddmm(const std::vector<Row>& rows) {
-  if (!rows.front().peer_us) return summarize_speed_up(rows);
-  const auto [mean, worst] = ratios_of(rows);
-  return fmt::format("{}; bar 3x, none under 1x: {}", summarize_speed_up(rows),
-                     verdict(mean >= 3 && speed_up(worst) >= 1));
+auto speed_up_with_bar(double least_mean, double least) {
+  return [=](const std::vector<Row>& rows) {
+    if (!rows.front().peer_us) return summarize_speed_up(rows);
+    const auto [mean, worst] = ratios_of(rows);
+    return fmt::format("{}; bar {}x, none under {}x: {}", summarize_speed_up(rows), least_mean, least,
+                       verdict(mean >= least_mean && speed_up(worst) >= least));
+  };
 }
 
 std::string summarize_warm_call(const std::vector<Row>& rows) {
@@ -67,16 +72,55 @@ std::string summarize_look_alike(const std::vector<Row>& rows) {
   return fmt::format("a --seen winner takes at most {:+.1f}%; bar 10%: {}", 100 * loss, verdict(loss <= 0.1));
 }
 
+std::string source_of(const std::filesystem::path& data, const std::string& matrix) {
+  const bool is_generator = matrix.find(':') != std::string::npos;
+  return is_generator ? matrix : (data / "matrices" / (matrix + ".mtx.gz")).string();
+}
+
 std::vector<Case> sddmm_cases(const std::filesystem::path& data, const Names& matrices, const Names& types,
                               const Names& ks) {
   std::vector<Case> cases;
-  for (const std::string& matrix : matrices) {
-    const bool is_generator = matrix.find(':') != std::string::npos;
-    const std::string source = is_generator ? matrix : (data / "matrices" / (matrix + ".mtx.gz")).string();
+  for (const std::string& matrix : matrices)
     for (const std::string& type : types)
       for (const std::string& k : ks)
-        cases.push_back({"sddmm", {{"matrix", source}, {"type", type}, {"k", k}}});
-  }
+        cases.push_back({"sddmm", {{"matrix", source_of(data, matrix)}, {"type", type}, {"k", k}}});
+  return cases;
+}
+
+std::vector<Case> bsrmm_cases(const std::filesystem::path& data, const Names& ns) {
+  constexpr double stencil_values = 24e6;
+  std::vector<Case> cases;
+  const auto add = [&](const std::string& matrix, const char* type, int block) {
+    for (const std::string& n : ns)
+      cases.push_back({"bsrmm",
+                       {{"matrix", source_of(data, matrix)},
+                        {"type", type},
+                        {"block", std::to_string(block)},
+                        {"n", n}}});
+  };
+  const auto add_stencil = [&](const char* type, int block) {
+    // A side of G has (3G - 2)^3 blocks.
+    add(fmt::format("stencil27:{}", std::lround((std::cbrt(stencil_values / (block * block)) + 2) / 3)), type,
+        block);
+  };
+  for (const int block : {2, 3, 4, 8, 16, 32}) add_stencil("f32", block);
+  for (const int block : {3, 5, 8, 24}) add_stencil("f64", block);
+  add_stencil("c64", 4);
+  for (const char* matrix : {"bcsstk16", "bcsstk13", "sherman5", "ca-CondMat"}) add(matrix, "f64", 3);
+  return cases;
+}
+
+/// 8192 x 8192, with a tenth of the blocks.
+std::vector<Case> half_bsrmm_cases() {
+  std::vector<Case> cases;
+  for (const int block : {16, 32, 64})
+    cases.push_back({"bsrmm",
+                     {{"matrix", fmt::format("uniform:{}:{}", 8192 / block, std::lround(819.2 / block))},
+                      {"type", "f16"},
+                      {"block", std::to_string(block)},
+                      {"n", "1024"},
+                      {"b-order", "row"},
+                      {"c-order", "row"}}});
   return cases;
 }
 
@@ -126,11 +170,15 @@ std::vector<Group> standard_groups(const std::filesystem::path& data) {
       {"sddmm",
        f32(random, ks) + f32({"stencil27:56"}, ks) + f32(graphs, ks) + f32(regular, ks) +
            sddmm_cases(data, random, {"f64", "c32"}, {"64"}),
-       measure_against_vendor, summarize_sddmm},
-      {"sddmm.graphs", f32(graphs, {"32", "128"}), measure_against_vendor, summarize_sddmm},
+       measure_against_vendor, speed_up_with_bar(3, 1)},
+      {"sddmm.graphs", f32(graphs, {"32", "128"}), measure_against_vendor, speed_up_with_bar(3, 1)},
+      {"bsrmm", bsrmm_cases(data, {"4", "32", "128"}), measure_against_vendor, speed_up_with_bar(3, 1.2)},
+      {"bsrmm.vector", bsrmm_cases(data, {"1"}), measure_against_vendor, speed_up_with_bar(1.3, 1)},
+      {"bsrmm.half", half_bsrmm_cases(), measure_against_vendor, speed_up_with_bar(1.5, 0.9)},
       {"engine.warm",
        through_both_interfaces(f32({"uniform:64:4"}, {"32"}) +
-                               sddmm_cases(data, {"stencil7:4"}, {"c64"}, {"5"})),
+                               sddmm_cases(data, {"stencil7:4"}, {"c64"}, {"5"}) +
+                               std::vector<Case>{{"bsrmm", {{"matrix", "stencil7:4"}, {"n", "4"}}}}),
        measure_warm_call, summarize_warm_call},
       {"tuner.rate", f32({"email-Enron"}, {"128"}) + f32({"powerlaw:170000:15"}, {"32"}), measure_tuning_rate,
        summarize_rate},

@@ -33,7 +33,7 @@ std::vector<Group> chosen_groups(const Choices& choices) {
   std::erase_if(groups, [&](const Group& group) {
     if (!choices.groups.empty()) return std::ranges::count(choices.groups, group.name) == 0;
     return !group.name.starts_with(scope.operation) ||
-           (choices.options.untuned && group.name.starts_with("tuner."));
+           ((choices.options.untuned || choices.options.as_tuned) && group.name.starts_with("tuner."));
   });
   return groups;
 }
@@ -116,7 +116,9 @@ int main(int argc, char** argv) {
   app.add_option("--data", choices.options.data, "The folder that holds matrices/")->capture_default_str();
   app.add_option("--budget", choices.options.budget, "Tuning time for each case")->capture_default_str();
   app.add_option("--device", choices.options.device, "A number from `kiln devices`");
-  app.add_flag("--untuned", choices.options.untuned, "Use no cache, and do not tune");
+  CLI::Option* untuned = app.add_flag("--untuned", choices.options.untuned, "Use no cache, and do not tune");
+  app.add_flag("--as-tuned", choices.options.as_tuned, "Use the cache's winners, and tune no further")
+      ->excludes(untuned);
   app.add_flag("--json", choices.json, "Print JSON");
   return kiln::cli::parse_and_run(app, argc, argv, [&] { return kiln::bench::run(choices); });
 }

@@ -17,7 +17,8 @@ class Rig {
   tuner::ColdTimer& timer() { return timer_; }
 
   /// Returns the error of what `compute` writes, which must be within the tolerance.
-  double verify(const std::string& who, const std::function<void()>& compute) const;
+  double verify(const std::string& who, const std::function<void()>& compute,
+                tuner::Coverage coverage = tuner::Coverage::whole) const;
   /// Checks kiln's call, and starts the row that says which variant it used.
   Row checked_row(const std::string& name) const;
   /// The median cold time of each, interleaved, after a warm-up.

@@ -1,4 +1,6 @@
 // Calls beside the vendor's, and beside the floor.
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
 #include "probes/arguments.hpp"
@@ -9,7 +11,7 @@
 namespace kiln::bench {
 namespace {
 
-constexpr long long arithmetic_rounds = 4096;
+constexpr long long arithmetic_rounds = 1024;
 /// Few enough that the driver's queue never fills, which would make a launch wait for the GPU.
 constexpr int calls_per_batch = 100;
 constexpr int batches = 301;
@@ -17,40 +19,52 @@ constexpr int batches = 301;
 struct Machine {
   double launch_us;
   double bytes_per_us;
+  /// The better of ordinary and matrix instructions, for f32, f64 and the 16-bit types.
   double single_flops_per_us;
   double double_flops_per_us;
+  double half_flops_per_us;
 };
 
 Machine measure_machine(Rig& rig) {
   Executor& executor = rig.executor();
-  const std::vector<Resource> kernels = executor.load(
-      {tuner::probe_source("empty", "Empty"), tuner::probe_source("arithmetic_f32", "Arithmetic<float>"),
-       tuner::probe_source("arithmetic_f64", "Arithmetic<double>")});
-  const LaunchShape shape = tuner::probe_shape(executor.device().info());
+  const DeviceInfo& device = executor.device().info();
   const probe_kernels::ProbeArguments arguments{rig.timer().memory(), arithmetic_rounds};
-  const std::vector<double> times =
-      rig.time({[&] { executor.launch(kernels[0], {}, arguments); }, [&] { rig.timer().read_memory(); },
-                [&] { executor.launch(kernels[1], shape, arguments); },
-                [&] { executor.launch(kernels[2], shape, arguments); }});
-  const double flops =
-      2.0 * shape.blocks.x * shape.threads.x * probe_kernels::arithmetic_chains * arithmetic_rounds;
-  return {times[0], static_cast<double>(rig.timer().memory_bytes()) / (times[1] - times[0]),
-          flops / (times[2] - times[0]), flops / (times[3] - times[0])};
+  const auto time = [&](const std::string& name, const std::string& type, const LaunchShape& shape) {
+    const Resource kernel = executor.load({tuner::probe_source(name, type)}).front();
+    return rig.time({[&] { executor.launch(kernel, shape, arguments); }}).front();
+  };
+  const double launch = time("empty", "Empty", {});
+  const auto rate = [&](const std::string& probe, const std::string& type, int products) {
+    const LaunchShape shape = tuner::probe_shape(device);
+    return 2.0 * products * shape.blocks.x * shape.threads.x * probe_kernels::arithmetic_chains *
+           arithmetic_rounds / (time(probe + "_" + type, fmt::format("{}<{}>", probe, type), shape) - launch);
+  };
+  // What a lane's share of a matrix instruction comes to.
+  const auto matrix_rate = [&](const std::string& type, int depth) {
+    return device.architecture.has_matrix_tile()
+               ? rate("MatrixArithmetic", type, device.architecture.wave_size / 2 * depth)
+               : 0;
+  };
+  const double single = rate("Arithmetic", "f32", 1);
+  const double read = rig.time({[&] { rig.timer().read_memory(); }}).front();
+  return {launch, static_cast<double>(rig.timer().memory_bytes()) / (read - launch), single,
+          std::max(rate("Arithmetic", "f64", 1), matrix_rate("f64", 1)),
+          std::max(single, matrix_rate("f16", 4))};
 }
 
 std::optional<double> floor_of(Rig& rig) {
   if (rig.timer().memory_bytes() == 0) return std::nullopt;
   static const Machine machine = measure_machine(rig);
   const tuner::Cost cost = rig.workload().cost();
-  const double flops_per_us =
-      cost.is_double_precision ? machine.double_flops_per_us : machine.single_flops_per_us;
+  const double narrow_rate = cost.type.is_16_bit() ? machine.half_flops_per_us : machine.single_flops_per_us;
+  const double flops_per_us = cost.type.is_double_precision() ? machine.double_flops_per_us : narrow_rate;
   return machine.launch_us + std::max(cost.bytes / machine.bytes_per_us, cost.flops / flops_per_us);
 }
 
 }  // namespace
 
 std::vector<Row> measure_against_vendor(const Case& subject, const Options& options) {
-  if (!options.untuned) tune_case(subject.arguments(), options);
+  if (!options.untuned && !options.as_tuned) tune_case(subject.arguments(), options);
   Rig rig(subject, options);
   Row row = rig.checked_row(subject.name());
   row.kiln_analysis_us = rig.wall_time([&] { rig.workload().analyse(); });
@@ -60,16 +74,18 @@ std::vector<Row> measure_against_vendor(const Case& subject, const Options& opti
   std::vector<double> analysis_times;
   for (const Peer& peer : peers) {
     analysis_times.push_back(rig.wall_time(peer.analyse));
-    rig.verify(peer.name, peer.call);
+    rig.verify(peer.name, peer.call, tuner::Coverage::ends);
     contestants.push_back(peer.call);
   }
   const std::vector<double> times = rig.time(contestants);
   row.kiln_us = times[0];
-  for (std::size_t i = 0; i < peers.size(); ++i) {
-    if (row.peer_us && *row.peer_us <= times[i + 1]) continue;
-    row.peer = peers[i].name;
-    row.peer_us = times[i + 1];
-    row.peer_analysis_us = analysis_times[i];
+  if (!peers.empty()) {
+    const auto fastest =
+        static_cast<std::size_t>(std::min_element(times.begin() + 1, times.end()) - times.begin() - 1);
+    rig.verify(peers[fastest].name, peers[fastest].call);
+    row.peer = peers[fastest].name;
+    row.peer_us = times[fastest + 1];
+    row.peer_analysis_us = analysis_times[fastest];
   }
   row.floor_us = floor_of(rig);
   return {row};

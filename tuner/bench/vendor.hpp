@@ -1,4 +1,4 @@
-// The vendor's side of the benchmarks: cuda_vendor.cpp where the CUDA toolkit is installed, else
+// The vendor's side of the benchmarks: cuda/ where the CUDA toolkit is installed, else
 // no_vendor.cpp.
 #pragma once
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <set>
 
 #include "runtime/support/process.hpp"
 #include "tuner/cli/output.hpp"
@@ -13,16 +12,21 @@ namespace kiln::cli {
 
 /// OP, and the flags of every operation. Whether they suit OP is checked later.
 inline CLI::Option* add_problem(CLI::App& command, const tuner::Catalog& catalog, tuner::Scope& scope) {
-  std::set<std::string> added;
   std::string names;
   for (const tuner::WorkloadFamily* family : catalog) {
     names += " " + family->name();
     for (const tuner::Flag& flag : family->flags()) {
-      if (!added.insert(flag.name).second) continue;
+      const std::string help = fmt::format(
+          "{}: {} [{}]", family->name(), flag.help,
+          flag.choices.empty() ? flag.default_value
+                               : fmt::format("{} of {}", flag.default_value, fmt::join(flag.choices, "|")));
+      if (CLI::Option* added = command.get_option_no_throw("--" + flag.name)) {
+        added->description(added->get_description() + "\n" + help);
+        continue;
+      }
       const auto set = [&scope, name = flag.name](const std::string& value) { scope.request[name] = value; };
-      command.add_option_function<std::string>("--" + flag.name, set, flag.help)
-          ->type_name(flag.choices.empty() ? "VALUE" : fmt::format("{}", fmt::join(flag.choices, "|")))
-          ->default_str(flag.default_value)
+      command.add_option_function<std::string>("--" + flag.name, set, help)
+          ->type_name("VALUE")
           ->group("Problem");
     }
   }

@@ -56,12 +56,12 @@ SourcesByKey sources_for(std::vector<Problem> problems, const Architecture& targ
   for (const Problem& problem : problems) {
     const Operation& operation = *problem.operation;
     add(operation.analysis_kernels(problem));
-    add(operation.kernels(problem, operation.default_config(problem, target)));
+    add(operation.kernels(problem, target, operation.default_config(problem, target)));
     for (const int compute_units : models) {
       DeviceInfo model;
       model.architecture = target;
       model.compute_units = compute_units;
-      add(operation.kernels(problem, select_config(problem, model, caches).config));
+      add(operation.kernels(problem, target, select_config(problem, model, caches).config));
     }
   }
   return sources;

@@ -1,12 +1,32 @@
 #include "tuner/patterns/pattern.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "runtime/support/error.hpp"
 #include "runtime/support/host.hpp"
 #include "tuner/usage_error.hpp"
 
 namespace kiln::tuner {
+namespace {
+
+double count_distinct(const std::vector<Entry>& entries, std::int32_t Entry::* index, std::int64_t limit) {
+  std::vector<bool> used(static_cast<std::size_t>(limit));
+  for (const Entry& entry : entries) used[static_cast<std::size_t>(entry.*index)] = true;
+  return static_cast<double>(std::ranges::count(used, true));
+}
+
+}  // namespace
+
+double Pattern::rows_in_use() const { return count_distinct(entries, &Entry::row, rows); }
+double Pattern::columns_in_use() const { return count_distinct(entries, &Entry::column, columns); }
+
+std::vector<std::int64_t> Pattern::row_offsets() const {
+  std::vector<std::int64_t> offsets(static_cast<std::size_t>(rows) + 1);
+  for (const Entry entry : entries) ++offsets[static_cast<std::size_t>(entry.row) + 1];
+  std::inclusive_scan(offsets.begin(), offsets.end(), offsets.begin());
+  return offsets;
+}
 
 void PatternSize::check() const {
   // A growing vector needs its old and its new storage at once.

@@ -28,6 +28,11 @@ struct Pattern {
   std::int64_t rows = 0;
   std::int64_t columns = 0;
   std::vector<Entry> entries{};
+
+  double rows_in_use() const;
+  double columns_in_use() const;
+  /// For each row, the entries in the rows before it; then all entries.
+  std::vector<std::int64_t> row_offsets() const;
 };
 
 /// In doubles, so that sizes of any length can be checked.

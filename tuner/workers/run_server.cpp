@@ -21,7 +21,7 @@ class RunServer {
     if (action == "open") return open(question);
     select_variant(question);
     if (action == "check inputs") return as_json(workload_->check_inputs());
-    if (action == "check") return as_json(workload_->verify().failure);
+    if (action == "check") return as_json(workload_->verify(question.at("coverage")).failure);
     return timer_.value().time([this] { workload_->call(); });
   }
 

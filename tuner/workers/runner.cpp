@@ -91,14 +91,16 @@ json Runner::trial(const Config& config, const json& question, Seconds time_limi
 
 void Runner::check(const Config& config, Scrutiny scrutiny) {
   const Clock::time_point start = Clock::now();
-  json failure = trial(config, {{"do", "check"}}, time_limit_.value_or(generous_limit));
+  const json question{{"do", "check"},
+                      {"coverage", scrutiny == Scrutiny::ends_of_outputs ? Coverage::ends : Coverage::whole}};
+  json failure = trial(config, question, time_limit_.value_or(generous_limit));
   if (!time_limit_) time_limit_ = least_limit + limit_factor * since(start);
-  if (failure.is_null() && scrutiny == Scrutiny::outputs) return;
+  if (failure.is_null() && scrutiny != Scrutiny::inputs_too) return;
   const auto damage = [&] { return trial(config, {{"do", "check inputs"}}, generous_limit); };
   if (!damage().is_null()) {
     // An earlier variant may have done it, so this one gets another try on fresh operands.
     open_in_worker();
-    failure = trial(config, {{"do", "check"}}, time_limit_.value());
+    failure = trial(config, question, time_limit_.value());
     if (json own_damage = damage(); !own_damage.is_null()) {
       failure = std::move(own_damage);
       open_in_worker();

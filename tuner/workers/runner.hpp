@@ -40,7 +40,7 @@ class Runner {
   void forget_variants();
 
   // These two throw TrialFailed. The first check on a workload sets the time limit for the trials after it.
-  enum class Scrutiny { outputs, inputs_too };
+  enum class Scrutiny { ends_of_outputs, outputs, inputs_too };
   void check(const Config& config, Scrutiny scrutiny);
   /// One cold run, in microseconds.
   double time(const Config& config);

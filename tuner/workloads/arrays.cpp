@@ -10,6 +10,7 @@ namespace kiln::tuner {
 namespace {
 
 constexpr std::size_t guard_bytes = 16 << 10;
+constexpr std::size_t end_bytes = 4 << 20;
 
 std::string digest_of(std::span<const std::byte> bytes) {
   return cache::digest({std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size())});
@@ -57,10 +58,14 @@ void Arrays::reset_outputs() {
   }
 }
 
-std::optional<Failure> Arrays::fetch(const Array& array, std::vector<std::byte>& with_guards) {
-  with_guards.resize(array.start + array.bytes + guard_bytes);
-  executor_.device().copy_and_wait(with_guards.data(), array.memory.get(), with_guards.size(),
-                                   executor_.stream());
+std::optional<Failure> Arrays::fetch(const Array& array, std::vector<std::byte>& with_guards,
+                                     std::size_t skipped) {
+  with_guards.resize(array.start + array.bytes - skipped + guard_bytes);
+  const std::size_t head = skipped == 0 ? 0 : array.start + end_bytes;
+  const auto* memory = static_cast<const std::byte*>(array.memory.get());
+  executor_.device().copy(with_guards.data(), memory, head, executor_.stream());
+  executor_.device().copy_and_wait(with_guards.data() + head, memory + head + skipped,
+                                   with_guards.size() - head, executor_.stream());
   const std::span<const std::byte> all = with_guards;
   if (!is_poison(all.first(array.start)))
     return Failure{outcome::stray_write, "wrote before the start of " + array.name};
@@ -69,15 +74,16 @@ std::optional<Failure> Arrays::fetch(const Array& array, std::vector<std::byte>&
   return std::nullopt;
 }
 
-std::optional<Failure> Arrays::fetch_outputs() {
-  for (Output& output : outputs_)
-    if (auto failure = fetch(output, output.fetched)) return failure;
+std::optional<Failure> Arrays::fetch_outputs(Coverage coverage) {
+  for (Output& output : outputs_) {
+    const bool is_whole = coverage == Coverage::whole || output.bytes <= 2 * end_bytes;
+    const std::size_t skipped = is_whole ? 0 : output.bytes - 2 * end_bytes;
+    if (auto failure = fetch(output, output.fetched, skipped)) return failure;
+    const std::span bytes = std::span(output.fetched).subspan(output.start, output.bytes - skipped);
+    output.parts = {{0, is_whole ? bytes : bytes.first(end_bytes)}};
+    if (!is_whole) output.parts.push_back({end_bytes + skipped, bytes.last(end_bytes)});
+  }
   return std::nullopt;
-}
-
-std::span<const std::byte> Arrays::output(std::size_t index) const {
-  const Output& output = outputs_.at(index);
-  return std::span(output.fetched).subspan(output.start, output.bytes);
 }
 
 std::optional<Failure> Arrays::check_inputs() {

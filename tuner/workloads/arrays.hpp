@@ -1,6 +1,8 @@
 #pragma once
 
+#include <kiln/kiln.h>
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -10,12 +12,21 @@
 
 namespace kiln::tuner {
 
+/// Fetching a large output takes far longer than a trial does, so a first look takes only its two ends.
+enum class Coverage { ends, whole };
+
 /// A workload's operands on the device, each between two guard zones.
 class Arrays {
  public:
-  /// Fills guards and unwritten outputs. As a float it is huge but finite, so a vendor's `0 * old` is still
-  /// 0.
+  /// Fills guards and unwritten outputs. In all types but f16 it is huge but finite, so a vendor's `0 * old`
+  /// is still 0.
   static constexpr unsigned char poison = 0x7f;
+
+  /// Of an output, on the host.
+  struct Part {
+    std::size_t offset;
+    std::span<const std::byte> bytes;
+  };
 
   explicit Arrays(Executor& executor) : executor_(executor) {}
 
@@ -24,14 +35,24 @@ class Arrays {
 
   /// `offset` moves it that many bytes off an aligned address.
   const void* add_input(const std::string& name, std::span<const std::byte> values, std::size_t offset = 0);
+  /// `index_of` takes an element of `source`.
+  const void* add_indices(const std::string& name, kiln_indextype type, const auto& source, auto index_of) {
+    const auto add = [&](auto zero) {
+      std::vector<decltype(zero)> indices(source.size());
+      for (std::size_t i = 0; i < indices.size(); ++i)
+        indices[i] = static_cast<decltype(zero)>(std::invoke(index_of, source[i]));
+      return add_input(name, std::as_bytes(std::span(indices)));
+    };
+    return type == kiln_indextype_i64 ? add(std::int64_t{}) : add(std::int32_t{});
+  }
   /// Without initial values, it is poisoned before each call.
   void* add_output(const std::string& name, std::size_t bytes, std::span<const std::byte> initial = {});
 
   void reset_outputs();
   /// Waits for the stream and brings the outputs to the host. Reports a write next to one.
-  std::optional<Failure> fetch_outputs();
+  std::optional<Failure> fetch_outputs(Coverage coverage);
   /// As last fetched, in the order in which they were added.
-  std::span<const std::byte> output(std::size_t index) const;
+  const std::vector<Part>& output(std::size_t index) const { return outputs_.at(index).parts; }
 
   /// Slow: it reads them all back.
   std::optional<Failure> check_inputs();
@@ -53,10 +74,13 @@ class Arrays {
   struct Output : Array {
     std::vector<std::byte> initial;
     std::vector<std::byte> fetched{};
+    std::vector<Part> parts{};
   };
 
   Array allocate(const std::string& name, std::size_t bytes, std::size_t offset);
-  std::optional<Failure> fetch(const Array& array, std::vector<std::byte>& with_guards);
+  /// Leaves out `skipped` bytes that follow the first `end_bytes`.
+  std::optional<Failure> fetch(const Array& array, std::vector<std::byte>& with_guards,
+                               std::size_t skipped = 0);
 
   Executor& executor_;
   std::vector<Input> inputs_;

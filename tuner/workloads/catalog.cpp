@@ -1,7 +1,8 @@
+#include "tuner/workloads/bsrmm.hpp"
 #include "tuner/workloads/sddmm.hpp"
 
 namespace kiln::tuner {
 
-Catalog built_in_catalog() { return {&sddmm_family()}; }
+Catalog built_in_catalog() { return {&sddmm_family(), &bsrmm_family()}; }
 
 }  // namespace kiln::tuner

@@ -5,10 +5,16 @@
 #include <span>
 #include <vector>
 
-#include "runtime/ops/operands.hpp"
 #include "tuner/failure.hpp"
+#include "tuner/workloads/values.hpp"
 
 namespace kiln::tuner {
+
+/// Beyond either, a reference is a sample.
+constexpr std::int64_t most_reference_products = 1 << 26;
+constexpr std::int64_t most_reference_elements = 1 << 20;
+
+inline double size_of(std::complex<double> value) { return std::abs(value.real()) + std::abs(value.imag()); }
 
 struct Verdict {
   std::optional<Failure> failure;
@@ -26,28 +32,38 @@ struct Expected {
 /// What the CPU computed for an output, in double precision: every element, or a sample of a large one.
 struct Reference {
   const ElementType* type = nullptr;
-  /// The length of each sum.
+  /// The length of the longest sum.
   std::int64_t terms = 0;
+  /// In ascending order.
   std::vector<Expected> elements{};
 
   /// Rounding errors add up like a random walk.
   double tolerance() const;
-  /// Elements outside the sample must still be written and finite.
-  Verdict judge(std::span<const std::byte> output) const;
+  /// Elements outside the sample must still be written and finite. `output` may be the part from byte
+  /// `offset`.
+  Verdict judge(std::span<const std::byte> output, std::size_t offset = 0) const;
 };
 
-using ScalarBytes = std::array<std::byte, 16>;
+/// One element of alpha * A * B + beta * C.
+template <class T>
+class SumOfProducts {
+ public:
+  void add(T a, T b) {
+    const Wide product = widen(a) * widen(b);
+    sum_ += product;
+    magnitude_ += size_of(product);
+  }
 
-/// A real alpha or beta, as a call of this type takes it.
-ScalarBytes scalar_bytes(const ElementType& type, double value);
+  Expected expected(std::size_t element, double alpha, double beta, T old) const {
+    const Wide kept = beta * widen(old);
+    return {element, alpha * sum_ + kept, std::abs(alpha) * magnitude_ + size_of(kept)};
+  }
 
-/// Calls `action` with a zero of the host type that has the element type's layout.
-template <class Action>
-auto with_host_type(const ElementType& type, Action action) {
-  if (type.datatype == kiln_datatype_f32_r) return action(float{});
-  if (type.datatype == kiln_datatype_f64_r) return action(double{});
-  if (type.datatype == kiln_datatype_f32_c) return action(std::complex<float>{});
-  return action(std::complex<double>{});
-}
+ private:
+  using Wide = decltype(widen(T{}));
+
+  Wide sum_{};
+  double magnitude_ = 0;
+};
 
 }  // namespace kiln::tuner

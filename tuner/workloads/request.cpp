@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tuner/patterns/pattern.hpp"
 #include "tuner/usage_error.hpp"
 
 namespace kiln::tuner {
@@ -37,6 +38,37 @@ double real_number(const Request& request, const std::string& name) {
   if (!number || !std::isfinite(static_cast<float>(*number)))
     throw UsageError("--{} is '{}', but must be a number from -3e38 to 3e38", name, request.at(name));
   return *number;
+}
+
+Flag matrix_flag() {
+  return {"matrix", "uniform:4096:8",
+          fmt::format("The pattern: a .mtx or .mtx.gz file, or {}", generator_forms())};
+}
+
+Flag index_flag() { return {"index", "i32", "The index type", {"i32", "i64"}}; }
+Flag beta_flag() { return {"beta", "0", "The factor of C's old values"}; }
+Flag interface_flag() {
+  return {"interface", "c", "The interface that the call goes through, if it can", {"c", "c++"}};
+}
+
+const ElementType& type_of(const Request& request) {
+  return *std::ranges::find(element_types, request.at("type"), &ElementType::name);
+}
+
+kiln_indextype index_type_of(const Request& request) {
+  return request.at("index") == "i64" ? kiln_indextype_i64 : kiln_indextype_i32;
+}
+
+kiln_order order_of(const Request& request, const std::string& name) {
+  return request.at(name) == "row" ? kiln_order_row : kiln_order_column;
+}
+
+const void* misalignment_of(const Request& request) {
+  const ElementType& type = type_of(request);
+  const std::int64_t offset = whole_number(request, "align", 2, 16) % 16;
+  if (offset % type.alignment() != 0)
+    throw UsageError("--align is {}, but {} needs at least {}", offset, type.name, type.alignment());
+  return reinterpret_cast<const void*>(offset);  // NOLINT(performance-no-int-to-ptr)
 }
 
 }  // namespace kiln::tuner

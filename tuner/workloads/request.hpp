@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/engine/fields.hpp"
+#include "runtime/ops/operands.hpp"
 
 namespace kiln::tuner {
 
@@ -25,5 +26,24 @@ Request complete(Request request, const std::vector<Flag>& flags, const std::str
 std::int64_t whole_number(const Request& request, const std::string& name, std::int64_t least,
                           std::int64_t most);
 double real_number(const Request& request, const std::string& name);
+
+// Flags that several operations take.
+
+Flag matrix_flag();
+Flag index_flag();
+Flag beta_flag();
+Flag interface_flag();
+const ElementType& type_of(const Request& request);
+kiln_indextype index_type_of(const Request& request);
+kiln_order order_of(const Request& request, const std::string& name);
+/// The address that --align gives an array, counted from an aligned one. It is enough to tell the problem.
+const void* misalignment_of(const Request& request);
+
+/// What the library noted of a call, or `typical` if it noted no such number.
+template <class Number>
+Number noted(const Fields& sample, const char* name, Number typical) {
+  const auto field = sample.find(name);
+  return field == sample.end() ? typical : parse_number<Number>(field->second).value_or(typical);
+}
 
 }  // namespace kiln::tuner

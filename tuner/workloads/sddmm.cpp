@@ -5,22 +5,13 @@
 
 #include "runtime/api/boundary.hpp"
 #include "runtime/ops/sddmm.hpp"
-#include "tuner/random.hpp"
-#include "tuner/usage_error.hpp"
 
 namespace kiln::tuner {
 namespace {
 
 namespace op = ops::sddmm;
 
-/// Beyond this many products the reference is a sample.
-constexpr std::int64_t most_reference_products = 1 << 26;
-constexpr std::int64_t most_reference_elements = 1 << 20;
 constexpr std::int64_t longest_k = 1 << 24;
-
-const ElementType& type_of(const Request& request) {
-  return *std::ranges::find(element_types, request.at("type"), &ElementType::name);
-}
 
 PatternSize size_for(const Request& request) {
   PatternSize size = pattern_size(request.at("matrix"));
@@ -52,22 +43,16 @@ SddmmOperands shapes_for(const Request& request) {
   const ElementType& type = type_of(request);
   const std::int64_t k = whole_number(request, "k", 0, longest_k);
   const double beta = real_number(request, "beta");
-  const auto offset = static_cast<std::uintptr_t>(whole_number(request, "align", 4, 16) % 16);
-  if (offset % static_cast<std::uintptr_t>(type.alignment()) != 0)
-    throw UsageError("--align is {}, but {} needs at least {}", offset, type.name, type.alignment());
-  const auto* values = reinterpret_cast<const void*>(offset);  // NOLINT(performance-no-int-to-ptr)
+  const void* values = misalignment_of(request);
   const auto dense = [&](std::int64_t rows, std::int64_t columns, const char* flag) {
-    const bool by_rows = request.at(flag) == "row";
-    return untyped::Dense{rows,   columns,       by_rows ? columns : rows,
-                          values, type.datatype, by_rows ? kiln_order_row : kiln_order_column};
+    return packed(rows, columns, values, type, order_of(request, flag));
   };
   const std::shared_ptr<const Pattern> pattern = pattern_for(request);
   return {pattern,
           dense(pattern->rows, k, "a-order"),
           dense(k, pattern->columns, "b-order"),
           {pattern->rows, pattern->columns, std::ssize(pattern->entries), nullptr, nullptr, nullptr,
-           type.datatype, request.at("index") == "i64" ? kiln_indextype_i64 : kiln_indextype_i32,
-           kiln_index_base_zero},
+           type.datatype, index_type_of(request), kiln_index_base_zero},
           beta};
 }
 
@@ -77,34 +62,16 @@ Problem problem_of(const SddmmOperands& operands, const untyped::Sparse& c) {
 }
 
 template <class T>
-std::vector<T> random_values(std::int64_t count, Random& random) {
-  using Real = decltype(std::real(T{}));
-  std::vector<T> values(static_cast<std::size_t>(count));
-  for (Real& part :
-       std::span(reinterpret_cast<Real*>(values.data()), values.size() * (std::is_same_v<T, Real> ? 1 : 2)))
-    part = static_cast<Real>(random.signed_unit());
-  return values;
-}
-
-template <class T>
 Expected expect(const SddmmOperands& operands, std::size_t element, const T* a, const T* b, T old) {
-  using Wide = std::conditional_t<std::is_floating_point_v<T>, double, std::complex<double>>;
-  const auto size = [](Wide value) { return std::abs(std::real(value)) + std::abs(std::imag(value)); };
   const std::int64_t k = operands.a.columns;
   const Entry entry = operands.pattern->entries[element];
   const std::int64_t a_step = operands.a.order == kiln_order_row ? 1 : operands.a.rows;
   const std::int64_t b_step = operands.b.order == kiln_order_column ? 1 : operands.b.columns;
   a += entry.row * (operands.a.order == kiln_order_row ? k : 1);
   b += entry.column * (operands.b.order == kiln_order_column ? k : 1);
-  Wide sum{};
-  double magnitude = 0;
-  for (std::int64_t i = 0; i < k; ++i) {
-    const Wide product = Wide(a[i * a_step]) * Wide(b[i * b_step]);
-    sum += product;
-    magnitude += size(product);
-  }
-  const Wide kept = operands.beta * Wide(old);
-  return {element, SddmmOperands::alpha * sum + kept, SddmmOperands::alpha * magnitude + size(kept)};
+  SumOfProducts<T> sum;
+  for (std::int64_t i = 0; i < k; ++i) sum.add(a[i * a_step], b[i * b_step]);
+  return sum.expected(element, SddmmOperands::alpha, operands.beta, old);
 }
 
 template <class Descriptor>
@@ -120,11 +87,11 @@ class SddmmWorkload final : public Workload {
         preprocesses_(request.at("preprocess") == "yes"),
         uses_views_(request.at("interface") == "c++") {
     with_host_type(type_, [this]<class T>(T /*zero*/) { create_values<T>(); });
-    if (operands_.c.index_type == kiln_indextype_i64) {
-      create_indices<std::int64_t>();
-    } else {
-      create_indices<std::int32_t>();
-    }
+    untyped::Sparse& c = operands_.c;
+    c.row_indices =
+        arrays_.add_indices("the row indices", c.index_type, operands_.pattern->entries, &Entry::row);
+    c.column_indices =
+        arrays_.add_indices("the column indices", c.index_type, operands_.pattern->entries, &Entry::column);
     create_descriptors();
     analyse();
   }
@@ -141,18 +108,10 @@ class SddmmWorkload final : public Workload {
   }
 
   Cost cost() const override {
-    const auto count_used = [this](std::int64_t count, std::int32_t Entry::* index) {
-      std::vector<bool> used(static_cast<std::size_t>(count));
-      for (const Entry& entry : operands_.pattern->entries)
-        used[static_cast<std::size_t>(entry.*index)] = true;
-      return static_cast<double>(std::ranges::count(used, true));
-    };
-    const double vectors =
-        count_used(operands_.c.rows, &Entry::row) + count_used(operands_.c.columns, &Entry::column);
+    const double vectors = operands_.pattern->rows_in_use() + operands_.pattern->columns_in_use();
     const auto k = static_cast<double>(operands_.a.columns);
     return {vectors * k * type_.bytes + entry_bytes(operands_.beta == 0 ? 1 : 2),
-            static_cast<double>(operands_.c.entries) * k * (type_.is_complex ? 8 : 2),
-            type_.alignment() == sizeof(double)};
+            static_cast<double>(operands_.c.entries) * k * (type_.is_complex ? 8 : 2), type_};
   }
 
   void analyse() override {
@@ -165,8 +124,9 @@ class SddmmWorkload final : public Workload {
       return;
     }
     with_host_type(type_, [this]<class T>(T /*zero*/) {
-      sddmm(handle_, SddmmOperands::alpha, DenseView<T>{operands_.a}, DenseView<T>{operands_.b},
-            operands_.beta, SparseView<T>{c_->matrix});
+      if constexpr (sizeof(T) > 2)
+        sddmm(handle_, SddmmOperands::alpha, DenseView<T>{operands_.a}, DenseView<T>{operands_.b},
+              operands_.beta, SparseView<T>{c_->matrix});
     });
   }
 
@@ -206,17 +166,6 @@ class SddmmWorkload final : public Workload {
     }
   }
 
-  template <class Index>
-  void create_indices() {
-    const auto add = [this](const char* name, std::int32_t Entry::* index) {
-      std::vector<Index> indices(operands_.pattern->entries.size());
-      std::ranges::transform(operands_.pattern->entries, indices.begin(), index);
-      return arrays_.add_input(name, std::as_bytes(std::span(indices)));
-    };
-    operands_.c.row_indices = add("the row indices", &Entry::row);
-    operands_.c.column_indices = add("the column indices", &Entry::column);
-  }
-
   void create_descriptors() {
     const auto describe = [](const untyped::Dense& matrix) {
       kiln_const_dnmat_descr descriptor = nullptr;
@@ -250,18 +199,17 @@ class SddmmFamily final : public WorkloadFamily {
   const Operation& operation() const override { return op::operation(); }
 
   std::vector<Flag> flags() const override {
-    return {{"matrix", "uniform:4096:8",
-             fmt::format("The pattern: a .mtx or .mtx.gz file, or {}", generator_forms())},
-            {"type", "f32", "The element type", element_type_names()},
+    return {matrix_flag(),
+            {"type", "f32", "The element type", element_type_names(compute_type_count)},
             {"k", "64", "The length of the dot products"},
-            {"index", "i32", "The index type", {"i32", "i64"}},
+            index_flag(),
             {"a-order", "row", "How A, rows x k, is stored", {"row", "column"}},
             {"b-order", "column", "How B, k x columns, is stored", {"row", "column"}},
             {"align", "16", "The alignment of A and B, in bytes", {"4", "8", "16"}},
-            {"beta", "0", "The factor of C's old values"},
+            beta_flag(),
             {"entries", "all", "Cut or repeat the pattern to this many entries"},
             {"preprocess", "yes", "Whether the call is preprocessed", {"yes", "no"}},
-            {"interface", "c", "The interface that the call goes through", {"c", "c++"}}};
+            interface_flag()};
   }
 
   std::unique_ptr<Workload> create(const Handle& handle, const Request& request) const override {
@@ -278,27 +226,19 @@ class SddmmFamily final : public WorkloadFamily {
   }
 
   Request look_alike(const Problem& problem, const Fields& sample) const override {
-    const auto noted = [&](const char* name, auto typical) {
-      const auto field = sample.find(name);
-      return field == sample.end() ? typical
-                                   : parse_number<decltype(typical)>(field->second).value_or(typical);
-    };
-    const std::int64_t entries = noted("entries", problem[op::trait::entries] / 2);
-    const std::int64_t columns = noted("columns", problem[op::trait::columns] / 2);
+    const std::int64_t entries = noted(sample, "entries", problem[op::trait::entries] / 2);
+    const std::int64_t columns = noted(sample, "columns", problem[op::trait::columns] / 2);
     const std::int64_t rows =
-        noted("rows", std::max<std::int64_t>(2 * entries / problem[op::trait::row_length], 1));
+        noted(sample, "rows", std::max<std::int64_t>(2 * entries / problem[op::trait::row_length], 1));
     const untyped::PatternStatistics statistics{
-        noted("run_length", static_cast<float>(entries) / static_cast<float>(rows)), noted("reuse", 0.0F),
-        noted("distance_bits", std::log2(static_cast<float>(columns)))};
-    const auto label = [&](std::size_t trait) {
-      return operation().traits()[trait].labels[static_cast<std::size_t>(problem[trait])];
-    };
-    const std::int64_t k = std::min(noted("k", std::int64_t{0}), longest_k);
+        noted(sample, "run_length", static_cast<float>(entries) / static_cast<float>(rows)),
+        noted(sample, "reuse", 0.0F), noted(sample, "distance_bits", std::log2(static_cast<float>(columns)))};
+    const std::int64_t k = std::min(noted(sample, "k", std::int64_t{0}), longest_k);
     const bool is_strided = problem[op::trait::a] == op::strided && problem[op::trait::b] == op::strided;
     return completed({{"matrix", look_alike_text(rows, columns, entries, statistics)},
-                      {"type", label(op::trait::type)},
+                      {"type", label_of(problem, op::trait::type)},
                       {"k", std::to_string(k > 0 ? k : problem[op::trait::k])},
-                      {"index", label(op::trait::index)},
+                      {"index", label_of(problem, op::trait::index)},
                       {"a-order", problem[op::trait::a] == op::contiguous ? "row" : "column"},
                       {"b-order", problem[op::trait::b] == op::contiguous ? "column" : "row"},
                       {"align", std::to_string(is_strided ? 16 : problem[op::trait::align])},
@@ -306,7 +246,7 @@ class SddmmFamily final : public WorkloadFamily {
   }
 
   std::vector<Request> edges(const Problem& problem, const Request& request) const override {
-    const ElementType& type = element_types[static_cast<std::size_t>(problem[op::trait::type])];
+    const ElementType& type = element_type_at(problem[op::trait::type]);
     const std::int64_t k_step = std::max<std::int64_t>(problem[op::trait::align] / type.bytes, 1);
     const std::int64_t k = problem[op::trait::k];
     const std::int64_t entries = problem[op::trait::entries];

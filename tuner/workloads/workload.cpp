@@ -7,11 +7,17 @@ namespace kiln::tuner {
 
 Workload::Workload(const Handle& handle) : arrays_(executor_of(handle.get())) {}
 
-Verdict Workload::verify(const std::function<void()>& compute) {
+Verdict Workload::verify(const std::function<void()>& compute, Coverage coverage) {
   arrays_.reset_outputs();
   compute();
-  if (auto failure = arrays_.fetch_outputs()) return {std::move(failure)};
-  return reference_.judge(arrays_.output(0));
+  if (auto failure = arrays_.fetch_outputs(coverage)) return {std::move(failure)};
+  Verdict worst;
+  for (const Arrays::Part& part : arrays_.output(0)) {
+    Verdict verdict = reference_.judge(part.bytes, part.offset);
+    if (verdict.failure) return verdict;
+    worst.error = std::max(worst.error, verdict.error);
+  }
+  return worst;
 }
 
 const WorkloadFamily& family_named(const Catalog& catalog, const std::string& name) {

@@ -15,7 +15,7 @@ namespace kiln::tuner {
 struct Cost {
   double bytes;
   double flops;
-  bool is_double_precision;
+  const ElementType& type;
 };
 
 /// One call with seeded operands on the device, and what it should give.
@@ -36,9 +36,9 @@ class Workload {
   virtual void call() = 0;
 
   /// Resets the outputs, runs `compute` and judges what it wrote.
-  Verdict verify(const std::function<void()>& compute);
-  Verdict verify() {
-    return verify([this] { call(); });
+  Verdict verify(const std::function<void()>& compute, Coverage coverage = Coverage::whole);
+  Verdict verify(Coverage coverage = Coverage::whole) {
+    return verify([this] { call(); }, coverage);
   }
   std::optional<Failure> check_inputs() { return arrays_.check_inputs(); }
 
@@ -65,6 +65,10 @@ class WorkloadFamily {
   virtual std::vector<Request> edges(const Problem& problem, const Request& request) const = 0;
 
   const std::string& name() const { return operation().name(); }
+  /// The name of a problem's value for a trait that has labels.
+  const std::string& label_of(const Problem& problem, std::size_t trait) const {
+    return operation().traits()[trait].labels[static_cast<std::size_t>(problem[trait])];
+  }
   Request completed(Request request) const { return complete(std::move(request), flags(), name()); }
 };
 

@@ -51,10 +51,12 @@ typedef enum kiln_operation KILN_ENUM_BASE {
 } kiln_operation;
 
 typedef enum kiln_datatype KILN_ENUM_BASE {
+  kiln_datatype_f16_r = 150,
   kiln_datatype_f32_r = 151,
   kiln_datatype_f64_r = 152,
   kiln_datatype_f32_c = 154,
-  kiln_datatype_f64_c = 155
+  kiln_datatype_f64_c = 155,
+  kiln_datatype_bf16_r = 168
 } kiln_datatype;
 
 typedef enum kiln_indextype KILN_ENUM_BASE { kiln_indextype_i32 = 2, kiln_indextype_i64 = 3 } kiln_indextype;
@@ -64,6 +66,24 @@ typedef enum kiln_index_base KILN_ENUM_BASE {
 } kiln_index_base;
 typedef enum kiln_order KILN_ENUM_BASE { kiln_order_row = 0, kiln_order_column = 1 } kiln_order;
 typedef enum kiln_format KILN_ENUM_BASE { kiln_format_coo = 0 } kiln_format;
+
+/* How the values of a block are stored. */
+typedef enum kiln_direction KILN_ENUM_BASE {
+  kiln_direction_row = 0,
+  kiln_direction_column = 1
+} kiln_direction;
+
+typedef enum kiln_matrix_type KILN_ENUM_BASE {
+  kiln_matrix_type_general = 0,
+  kiln_matrix_type_symmetric = 1,
+  kiln_matrix_type_hermitian = 2,
+  kiln_matrix_type_triangular = 3
+} kiln_matrix_type;
+
+typedef enum kiln_storage_mode KILN_ENUM_BASE {
+  kiln_storage_mode_sorted = 0,
+  kiln_storage_mode_unsorted = 1
+} kiln_storage_mode;
 
 /* Both give the same result at the same speed: the tuner chooses the algorithm. */
 typedef enum kiln_sddmm_alg KILN_ENUM_BASE {
@@ -82,6 +102,7 @@ typedef struct kiln_double_complex {
 } kiln_double_complex;
 
 typedef struct kiln_handle_data* kiln_handle;
+typedef struct kiln_mat_data* kiln_mat_descr;
 typedef struct kiln_spmat_data* kiln_spmat_descr;
 typedef const struct kiln_spmat_data* kiln_const_spmat_descr;
 typedef struct kiln_dnmat_data* kiln_dnmat_descr;
@@ -177,6 +198,45 @@ kiln_status kiln_sddmm_preprocess(kiln_handle handle, kiln_operation op_a, kiln_
 kiln_status kiln_sddmm(kiln_handle handle, kiln_operation op_a, kiln_operation op_b, const void* alpha,
                        kiln_const_dnmat_descr a, kiln_const_dnmat_descr b, const void* beta,
                        kiln_spmat_descr c, kiln_datatype compute_type, kiln_sddmm_alg alg, void* buffer);
+
+/* Properties of a matrix that is passed as arrays. A new one is general, sorted and counted from 0, and that
+ * is also what the getters say of a null one. */
+
+kiln_status kiln_create_mat_descr(kiln_mat_descr* descr);
+kiln_status kiln_copy_mat_descr(kiln_mat_descr dest, const struct kiln_mat_data* src);
+kiln_status kiln_destroy_mat_descr(kiln_mat_descr descr);
+kiln_status kiln_set_mat_index_base(kiln_mat_descr descr, kiln_index_base base);
+kiln_index_base kiln_get_mat_index_base(const struct kiln_mat_data* descr);
+kiln_status kiln_set_mat_type(kiln_mat_descr descr, kiln_matrix_type type);
+kiln_matrix_type kiln_get_mat_type(const struct kiln_mat_data* descr);
+kiln_status kiln_set_mat_storage_mode(kiln_mat_descr descr, kiln_storage_mode storage_mode);
+kiln_storage_mode kiln_get_mat_storage_mode(const struct kiln_mat_data* descr);
+
+/* bsrmm: C = alpha * A * op(B) + beta * C. A is general, with mb x kb blocks of block_dim x block_dim, and is
+ * not transposed. B and C are stored by columns, and op(B) and C have n of them. */
+
+kiln_status kiln_sbsrmm(kiln_handle handle, kiln_direction dir, kiln_operation trans_a,
+                        kiln_operation trans_b, kiln_int mb, kiln_int n, kiln_int kb, kiln_int nnzb,
+                        const float* alpha, const struct kiln_mat_data* descr, const float* bsr_val,
+                        const kiln_int* bsr_row_ptr, const kiln_int* bsr_col_ind, kiln_int block_dim,
+                        const float* b, kiln_int ldb, const float* beta, float* c, kiln_int ldc);
+kiln_status kiln_dbsrmm(kiln_handle handle, kiln_direction dir, kiln_operation trans_a,
+                        kiln_operation trans_b, kiln_int mb, kiln_int n, kiln_int kb, kiln_int nnzb,
+                        const double* alpha, const struct kiln_mat_data* descr, const double* bsr_val,
+                        const kiln_int* bsr_row_ptr, const kiln_int* bsr_col_ind, kiln_int block_dim,
+                        const double* b, kiln_int ldb, const double* beta, double* c, kiln_int ldc);
+kiln_status kiln_cbsrmm(kiln_handle handle, kiln_direction dir, kiln_operation trans_a,
+                        kiln_operation trans_b, kiln_int mb, kiln_int n, kiln_int kb, kiln_int nnzb,
+                        const kiln_float_complex* alpha, const struct kiln_mat_data* descr,
+                        const kiln_float_complex* bsr_val, const kiln_int* bsr_row_ptr,
+                        const kiln_int* bsr_col_ind, kiln_int block_dim, const kiln_float_complex* b,
+                        kiln_int ldb, const kiln_float_complex* beta, kiln_float_complex* c, kiln_int ldc);
+kiln_status kiln_zbsrmm(kiln_handle handle, kiln_direction dir, kiln_operation trans_a,
+                        kiln_operation trans_b, kiln_int mb, kiln_int n, kiln_int kb, kiln_int nnzb,
+                        const kiln_double_complex* alpha, const struct kiln_mat_data* descr,
+                        const kiln_double_complex* bsr_val, const kiln_int* bsr_row_ptr,
+                        const kiln_int* bsr_col_ind, kiln_int block_dim, const kiln_double_complex* b,
+                        kiln_int ldb, const kiln_double_complex* beta, kiln_double_complex* c, kiln_int ldc);
 
 #ifdef __cplusplus
 }

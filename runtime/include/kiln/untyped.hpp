@@ -56,6 +56,31 @@ struct Sddmm {
   kiln_datatype compute_type;
 };
 
+struct Bsr {
+  std::int64_t block_rows;
+  std::int64_t block_columns;
+  std::int64_t blocks;
+  std::int64_t block_dim;
+  const void* row_offsets;
+  const void* column_indices;
+  const void* values;
+  kiln_datatype type;
+  kiln_indextype index_type;
+  kiln_direction direction;
+  kiln_index_base base;
+};
+
+struct Bsrmm {
+  kiln_operation op_b;
+  Scalar alpha;
+  const Bsr& a;
+  const Dense& b;
+  Scalar beta;
+  /// Its values are written.
+  const Dense& c;
+};
+
+void bsrmm(kiln_handle handle, const Bsrmm& call);
 void sddmm(kiln_handle handle, const Sddmm& call);
 void sddmm_preprocess(kiln_handle handle, Sparse& c);
 

@@ -3,6 +3,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <kiln/half.hpp>
 #include <kiln/untyped.hpp>
 #include <type_traits>
 #include <utility>
@@ -11,7 +12,11 @@ namespace kiln {
 
 template <class T>
 constexpr kiln_datatype datatype_of() {
-  if constexpr (std::is_same_v<T, float>) {
+  if constexpr (std::is_same_v<T, Half>) {
+    return kiln_datatype_f16_r;
+  } else if constexpr (std::is_same_v<T, BFloat16>) {
+    return kiln_datatype_bf16_r;
+  } else if constexpr (std::is_same_v<T, float>) {
     return kiln_datatype_f32_r;
   } else if constexpr (std::is_same_v<T, double>) {
     return kiln_datatype_f64_r;
@@ -19,7 +24,7 @@ constexpr kiln_datatype datatype_of() {
     return kiln_datatype_f32_c;
   } else {
     static_assert(std::is_same_v<T, std::complex<double>>,
-                  "elements are float, double or std::complex of those");
+                  "elements are float, double, std::complex of those, Half or BFloat16");
     return kiln_datatype_f64_c;
   }
 }
@@ -67,33 +72,42 @@ struct DenseView {
 };
 
 template <class T>
-DenseView<T> row_major(const T* values, std::int64_t rows, std::int64_t columns,
-                       std::int64_t leading_dimension) {
-  return {{rows, columns, leading_dimension, values, datatype_of<T>(), kiln_order_row}};
+struct WritableDenseView : DenseView<T> {};
+
+/// Writable unless `T` is const.
+template <class T>
+using DenseViewOf =
+    std::conditional_t<std::is_const_v<T>, DenseView<std::remove_const_t<T>>, WritableDenseView<T>>;
+
+template <class T>
+DenseViewOf<T> row_major(T* values, std::int64_t rows, std::int64_t columns, std::int64_t leading_dimension) {
+  return {DenseView<std::remove_const_t<T>>{
+      {rows, columns, leading_dimension, values, datatype_of<std::remove_const_t<T>>(), kiln_order_row}}};
 }
 
 template <class T>
-DenseView<T> row_major(const T* values, std::int64_t rows, std::int64_t columns) {
+DenseViewOf<T> row_major(T* values, std::int64_t rows, std::int64_t columns) {
   return row_major(values, rows, columns, columns);
 }
 
-template <class T>
-DenseView<T> column_major(const T* values, std::int64_t rows, std::int64_t columns,
-                          std::int64_t leading_dimension) {
-  return {{rows, columns, leading_dimension, values, datatype_of<T>(), kiln_order_column}};
-}
-
-template <class T>
-DenseView<T> column_major(const T* values, std::int64_t rows, std::int64_t columns) {
-  return column_major(values, rows, columns, rows);
-}
-
-template <class T>
-DenseView<T> transposed(DenseView<T> view) {
+template <class View>
+View transposed(View view) {
   untyped::Dense& matrix = view.matrix;
   std::swap(matrix.rows, matrix.columns);
   matrix.order = matrix.order == kiln_order_row ? kiln_order_column : kiln_order_row;
   return view;
+}
+
+template <class T>
+DenseViewOf<T> column_major(T* values, std::int64_t rows, std::int64_t columns,
+                            std::int64_t leading_dimension) {
+  // NOLINTNEXTLINE(readability-suspicious-call-argument): the transpose is row-major.
+  return transposed(row_major(values, columns, rows, leading_dimension));
+}
+
+template <class T>
+DenseViewOf<T> column_major(T* values, std::int64_t rows, std::int64_t columns) {
+  return column_major(values, rows, columns, rows);
 }
 
 template <class T>
@@ -116,6 +130,22 @@ SparseView<T> coo(std::int64_t rows, std::int64_t columns, std::int64_t entries,
                   const Index* column_indices, T* values, kiln_index_base base = kiln_index_base_zero) {
   return {{rows, columns, entries, row_indices, column_indices, values, datatype_of<T>(),
            indextype_of<Index>(), base}};
+}
+
+template <class T>
+struct BsrView {
+  using Factor = Scalar<std::conditional_t<sizeof(T) == 2, float, T>>;
+
+  untyped::Bsr matrix;
+};
+
+/// `row_offsets` has `block_rows + 1` elements, and `values` has `block_dim * block_dim` for each block.
+template <class T, class Index>
+BsrView<T> bsr(std::int64_t block_rows, std::int64_t block_columns, std::int64_t blocks,
+               std::int64_t block_dim, const Index* row_offsets, const Index* column_indices, const T* values,
+               kiln_direction direction = kiln_direction_row, kiln_index_base base = kiln_index_base_zero) {
+  return {{block_rows, block_columns, blocks, block_dim, row_offsets, column_indices, values,
+           datatype_of<T>(), indextype_of<Index>(), direction, base}};
 }
 
 }  // namespace kiln

@@ -38,10 +38,10 @@ TEST_P(EachOperation, ItsGridSurvivesStorageAndHasLegalDefaults) {
 }
 
 TEST_P(EachOperation, NoTwoConfigsAreTheSameKernel) {
-  const std::vector<Config> configs = Space(grid_.front(), architecture_named("gfx90a")).configs();
+  const Space space(grid_.front(), architecture_named("sm_90"));
+  const std::vector<Config> configs = space.configs();
   std::set<std::string> entries;
-  for (const Config& config : configs)
-    entries.insert(operation_.kernels(grid_.front(), config).front().entry);
+  for (const Config& config : configs) entries.insert(space.kernels(config).front().entry);
   EXPECT_GT(configs.size(), 1U);
   EXPECT_EQ(entries.size(), configs.size());
 }

@@ -152,7 +152,7 @@ class DefaultKernels {
     const Operation& operation = *problem.operation;
     const Space space(problem, architecture_named("sm_90"));
     EXPECT_TRUE(space.admit(operation.to_text(space.default_config()))) << operation.to_text(problem);
-    entries_.insert(operation.kernels(problem, space.default_config()).front().entry);
+    entries_.insert(space.kernels(space.default_config()).front().entry);
   }
 
   std::size_t count() const { return entries_.size(); }
@@ -162,7 +162,7 @@ class DefaultKernels {
 };
 
 TEST(SddmmDefaults, ASweepOfKNeedsFewKernels) {
-  for (const ElementType& type : element_types) {
+  for (const ElementType& type : std::span(element_types).first(compute_type_count)) {
     for (const kiln_order order : {kiln_order_row, kiln_order_column}) {
       for (const std::int64_t entries : {10, 100'000, 10'000'000}) {
         DefaultKernels kernels;

@@ -1,0 +1,177 @@
+// bsrmm straight from global memory into registers. A team of lanes owns a tile of C, and a thread block's
+// teams take neighbouring rows, so that they find each other's share of B in the cache.
+#pragma once
+
+#include "bsrmm/lane_product.hip"
+#include "bsrmm/matrix_product.hip"
+
+namespace kiln::bsrmm_kernels {
+
+/// A strip is the rows of a block row that one tile covers. A lane loads `Unroll` pieces of `Depth` values of
+/// k before it uses any.
+template <class Matrices, class Product, class Order, int Threads, int ColumnTeams, int Depth, int Unroll>
+struct Direct {
+  using Arguments = bsrmm_kernels::Arguments;
+  using T = typename Matrices::Element;
+  using Index = typename Matrices::Index;
+  using Rows = typename Product::Rows;
+  using Columns = typename Product::Columns;
+  using Team = LaneGroup<Product::lanes>;
+
+  static constexpr int threads = Threads;
+  static constexpr int teams = Threads / Product::lanes;
+  static constexpr int row_teams = teams / ColumnTeams;
+  static constexpr int strips_per_row = (Matrices::dim - 1) / Rows::size + 1;
+  static constexpr unsigned pieces_per_block = Matrices::dim / Depth;
+  static constexpr unsigned pieces_per_round = Product::k_lanes * Unroll;
+  /// About what sharing a row costs.
+  static constexpr float fewest_shared_rounds = 3;
+  static_assert(Matrices::dim % Depth == 0, "a piece must lie within one block");
+
+  using Place = Cursor<Index, pieces_per_block>;
+
+  struct Tile {
+    i64 block_row;
+    int row;
+    i64 column;
+    Index first_block = 0;
+    Index end_block = 0;
+    bool exists;
+
+    KILN_DEVICE Tile(const Arguments& arguments, const Matrices& matrices, unsigned team) {
+      const u64 strip = Order::row_group(arguments) * arguments.strips_per_block + team % row_teams;
+      block_row = static_cast<i64>(strip / strips_per_row);
+      row = static_cast<int>(strip % strips_per_row) * Rows::size;
+      column = (Order::column_group(arguments) * ColumnTeams + team / row_teams) * Columns::size;
+      exists = static_cast<int>(team % row_teams) < arguments.strips_per_block &&
+               block_row < arguments.block_rows && column < arguments.n;
+      if (!exists) return;
+      first_block = matrices.first_block(block_row);
+      end_block = matrices.first_block(block_row + 1);
+    }
+  };
+
+  struct Piece {
+    Fragment<T, Rows, Depth> a;
+    Fragment<T, Columns, Depth> b;
+
+    KILN_DEVICE void load(const Matrices& matrices, const Tile& tile, Place place, Index block_column) {
+      const int first_k = static_cast<int>(place.piece) * Depth;
+      a.template load<Matrices::a_along_k, Matrices::alignment>([&](int offset, int k) {
+        return matrices.template a<Matrices::a_along_k ? 1 : Rows::run, Rows::size>(
+            place.block, tile.row + Product::first_row() + offset, first_k + k);
+      });
+      b.template load<Matrices::b_along_k, Matrices::alignment>([&](int offset, int k) {
+        return matrices.template b<Matrices::b_along_k ? 1 : Columns::run>(
+            block_column, first_k + k, tile.column + Product::first_column() + offset);
+      });
+    }
+  };
+
+  static KILN_DEVICE Place place_in(Place round, int u) {
+    return round + (u * Product::k_lanes + Product::k_lane());
+  }
+
+  /// Takes every `parts`th round of the tile's row, from the `part`th.
+  static KILN_DEVICE void add_rounds(const Matrices& matrices, const Tile& tile, unsigned part,
+                                     unsigned parts, Product& product) {
+    Place round = Place{tile.first_block, 0} + part * pieces_per_round;
+    Index block_columns[Unroll];
+    const auto fetch_block_columns = [&] {
+#pragma unroll
+      for (int u = 0; u < Unroll; ++u) {
+        const Index block = place_in(round, u).block;
+        block_columns[u] = block < tile.end_block ? matrices.block_column(block) : 0;
+      }
+    };
+    fetch_block_columns();
+#pragma unroll 1
+    while (round.block < tile.end_block) {
+      Piece pieces[Unroll];
+      bool exists[Unroll];
+#pragma unroll
+      for (int u = 0; u < Unroll; ++u) {
+        exists[u] = place_in(round, u).block < tile.end_block;
+        if (Product::needs_every_lane || Unroll > 1) pieces[u] = {};
+        if (exists[u]) pieces[u].load(matrices, tile, place_in(round, u), block_columns[u]);
+      }
+      // A round ahead, so that their latency hides behind this round's.
+      round = round + parts * pieces_per_round;
+      fetch_block_columns();
+#pragma unroll
+      for (int u = 0; u < Unroll; ++u)
+        if (Product::needs_every_lane || Unroll > 1 || exists[u])
+          product.add(pieces[u].a, pieces[u].b, matrices.conjugates());
+    }
+  }
+
+  /// Whether the thread block would wait for this row. The square bounds the time that it can spend on
+  /// sharing rows by the time that the longest unshared one takes.
+  static KILN_DEVICE bool is_long(const Arguments& arguments, const Matrices& matrices, const Tile& tile) {
+    constexpr float rounds_per_block = static_cast<float>(pieces_per_block) / pieces_per_round;
+    const u64 first_strip = Order::row_group(arguments) * arguments.strips_per_block;
+    const auto first_row = static_cast<i64>(first_strip / strips_per_row);
+    const auto rows = static_cast<int>(
+        (first_strip % strips_per_row + arguments.strips_per_block - 1) / strips_per_row + 1);
+    const auto blocks =
+        static_cast<float>(matrices.first_block(first_row + rows) - matrices.first_block(first_row));
+    const float rounds = static_cast<float>(tile.end_block - tile.first_block) * rounds_per_block;
+    // Times `rows`, which spares a division.
+    const float all_rounds =
+        blocks * rounds_per_block * static_cast<float>(arguments.strips_per_block * ColumnTeams);
+    return rounds > fewest_shared_rounds &&
+           rounds * static_cast<float>(rows) * least(rounds, teams / 2.0F) > all_rounds;
+  }
+
+  /// Adds up all teams' sums in the first team, in a fixed order.
+  static KILN_DEVICE void combine(Product& product) {
+    __shared__ typename Product::Sum totals[Product::sum_count][Product::lanes];
+#pragma unroll 1
+    for (int mask = Product::lanes; mask < wave_size; mask *= 2) {
+#pragma unroll
+      for (int i = 0; i < Product::sum_count; ++i)
+        product.sum(i) = product.sum(i) + shuffle_xor(product.sum(i), mask);
+    }
+#pragma unroll 1
+    for (int wave = Threads / wave_size - 1; wave >= 0; --wave) {
+      if (Team::index_in_block() == wave * (wave_size / Product::lanes)) {
+#pragma unroll
+        for (int i = 0; i < Product::sum_count; ++i) {
+          if (wave < Threads / wave_size - 1) product.sum(i) = product.sum(i) + totals[i][Team::lane()];
+          totals[i][Team::lane()] = product.sum(i);
+        }
+      }
+      __syncthreads();
+    }
+  }
+
+  static KILN_DEVICE void run(const Arguments& arguments) {
+    const Matrices matrices(arguments);
+    if (matrices.changes_nothing()) return;
+    __shared__ int long_count;
+    __shared__ u16 long_teams[teams];
+    if (threadIdx.x == 0) long_count = 0;
+    __syncthreads();
+    const unsigned team = Team::index_in_block();
+    Tile tile(arguments, matrices, team);
+    if (is_long(arguments, matrices, tile)) {
+      if (Team::lane() == 0) long_teams[atomicAdd(&long_count, 1)] = static_cast<u16>(team);
+      tile.exists = false;
+      tile.end_block = tile.first_block;
+    }
+    __syncthreads();
+
+    // Each team's own tile, then the long ones together. One loop keeps one copy of the code.
+#pragma unroll 1
+    for (int shared = 0;; ++shared) {
+      Product product;
+      add_rounds(matrices, tile, shared > 0 ? team : 0, shared > 0 ? teams : 1, product);
+      if (shared > 0) combine(product);
+      product.store(matrices, tile.block_row, tile.row, tile.column, shared > 0 ? team == 0 : tile.exists);
+      if (shared == long_count) return;
+      tile = Tile(arguments, matrices, long_teams[shared]);
+    }
+  }
+};
+
+}  // namespace kiln::bsrmm_kernels

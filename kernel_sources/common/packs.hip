@@ -1,0 +1,89 @@
+// Wide accesses to consecutive elements, and copies to shared memory that run beside the thread.
+#pragma once
+
+#include "common/conversions.hip"
+
+namespace kiln {
+
+/// The most elements, a power of two, that fit in `Bytes` and divide each of the `Counts`.
+template <class T, int Bytes, int... Counts>
+constexpr int widest = ((Bytes > sizeof(T) ? Bytes / sizeof(T) : 1) | ... | Counts) &
+                       -((Bytes > sizeof(T) ? Bytes / sizeof(T) : 1) | ... | Counts);
+
+/// Moves `Count` elements at an address that is aligned to their size, or to `Alignment` if that is less.
+template <class T, int Count, int Alignment>
+struct Access {
+  static constexpr int bytes = sizeof(T) * Count;
+  static constexpr int alignment = bytes < Alignment ? bytes : Alignment;
+  using Values = Pack<T, Count, alignment>;
+  /// Compilers split an access to many 16-bit members, but not one to words.
+  static constexpr bool by_words = sizeof(T) == 2 && Count > 1;
+  using Words = Pack<u32, (bytes + 3) / 4, (alignment > 4 ? alignment : 4)>;
+
+  static KILN_DEVICE Values load(const T* source) {
+    if constexpr (by_words) {
+      const Words words = *reinterpret_cast<const Words*>(source);
+      Values values;
+#pragma unroll
+      for (int i = 0; i < Count; ++i)
+        values.elements[i] = {static_cast<u16>(words.elements[i / 2] >> i % 2 * 16)};
+      return values;
+    } else {
+      return *reinterpret_cast<const Values*>(source);
+    }
+  }
+
+  static KILN_DEVICE void store(T* destination, const Values& values) {
+    if constexpr (by_words) {
+      Words words;
+#pragma unroll
+      for (int i = 0; i < Count; i += 2)
+        words.elements[i / 2] = pair_of(values.elements[i], values.elements[i + 1]);
+      *reinterpret_cast<Words*>(destination) = words;
+    } else {
+      *reinterpret_cast<Values*>(destination) = values;
+    }
+  }
+
+  /// From global to shared memory, or zeros if the source does not exist. See `await_copies`.
+  static KILN_DEVICE void start_copy(T* destination, const T* source, bool exists) {
+#if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 800
+    if constexpr (alignment >= 4) {
+      const auto shared = static_cast<u32>(__cvta_generic_to_shared(destination));
+      if constexpr (alignment == 16) {
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
+                     :
+                     : "r"(shared), "l"(source), "r"(exists ? 16 : 0));
+      } else {
+#pragma unroll
+        for (int at = 0; at < bytes; at += alignment)
+          asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;"
+                       :
+                       : "r"(shared + at), "l"(reinterpret_cast<const char*>(source) + at), "n"(alignment),
+                         "r"(exists ? alignment : 0));
+      }
+      return;
+    }
+#endif
+    Values values{};
+    if (exists) values = load(source);
+    store(destination, values);
+  }
+};
+
+/// Closes the group of copies that this thread has started since the last one.
+KILN_DEVICE void end_copy_group() {
+#if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.commit_group;" : : : "memory");
+#endif
+}
+
+/// Waits for all of this thread's groups but the latest `Pending`. Other threads need a barrier after it.
+template <int Pending>
+KILN_DEVICE void await_copies() {
+#if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_group %0;" : : "n"(Pending) : "memory");
+#endif
+}
+
+}  // namespace kiln

@@ -1,0 +1,210 @@
+#include "runtime/ops/bsrmm.hpp"
+
+#include "bsrmm/arguments.hpp"
+#include "runtime/ops/bsrmm_tiling.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/immortal.hpp"
+
+namespace kiln::ops::bsrmm {
+namespace {
+
+constexpr int widest_access = 16;
+/// HIP limits a grid's dimension to 2^32 threads, and CUDA its second to 65,535 blocks.
+constexpr std::int64_t most_blocks_in_x = 1 << 21;
+constexpr std::int64_t most_blocks_in_y = 65535;
+/// Thread blocks for each compute unit, below which long rows are worth spreading over more.
+constexpr std::int64_t enough_blocks = 4;
+constexpr std::int64_t long_row_rounds = 16;
+
+class Bsrmm final : public Operation {
+ public:
+  Bsrmm()
+      : Operation("bsrmm",
+                  {{"type", 6, element_type_names()},
+                   {"index", 0.5, {"i32", "i64"}},
+                   {"block", 8},
+                   {"a", 4, {"row", "column"}},
+                   {"b", 12, {"row", "column"}},
+                   {"c", 2, {"row", "column"}},
+                   {"align", 2},
+                   {"n", 2},
+                   {"rows", 0.5},
+                   {"row_length", 1}},
+                  bsrmm::tunables()) {}
+
+  bool allows(const Problem& problem, const Architecture& architecture, const Config& config) const override {
+    const Knobs knobs = Knobs::of(config);
+    return Tiling(problem, knobs, architecture.wave_size).is_legal() &&
+           (knobs.matrix == 0 || architecture.has_matrix_tile());
+  }
+
+  Config default_config(const Problem& problem, const Architecture& architecture) const override {
+    return default_knobs(problem, architecture).config();
+  }
+
+  std::vector<KernelSource> kernels(const Problem& problem, const Architecture& architecture,
+                                    const Config& config) const override {
+    return {Tiling(problem, Knobs::of(config), architecture.wave_size).source()};
+  }
+
+  std::vector<Problem> standard_grid() const override {
+    std::vector<Problem> grid;
+    const auto add = [&](kiln_datatype datatype, std::int64_t dim, std::int64_t n, kiln_order order) {
+      const ElementType& type = element_type(datatype);
+      const std::int64_t block_rows = std::int64_t{1 << 20} / (dim * dim);
+      const untyped::Bsr a{block_rows,
+                           block_rows,
+                           24 * block_rows,
+                           dim,
+                           nullptr,
+                           nullptr,
+                           nullptr,
+                           datatype,
+                           kiln_indextype_i32,
+                           kiln_direction_row,
+                           kiln_index_base_zero};
+      const untyped::Dense dense = packed(block_rows * dim, n, nullptr, type, order);
+      grid.push_back(problem_of({kiln_operation_none, {}, a, dense, {}, dense}));
+    };
+    for (const kiln_datatype type : {kiln_datatype_f64_r, kiln_datatype_f32_r})
+      for (const std::int64_t dim : {3, 4, 2, 8, 16, 32})
+        for (const std::int64_t n : {32, 4, 1}) add(type, dim, n, kiln_order_column);
+    for (const kiln_datatype type : {kiln_datatype_f16_r, kiln_datatype_bf16_r})
+      for (const std::int64_t dim : {32, 16, 64}) add(type, dim, n_buckets.last, kiln_order_row);
+    for (const kiln_datatype type : {kiln_datatype_f64_c, kiln_datatype_f32_c})
+      for (const std::int64_t n : {32, 4}) add(type, 4, n, kiln_order_column);
+    return grid;
+  }
+};
+
+/// op(B) or C. A single column whose elements are adjacent counts as stored by columns.
+struct Operand {
+  std::int64_t rows;
+  std::int64_t columns;
+  kiln_order order;
+
+  Operand(const untyped::Dense& matrix, kiln_operation operation) {
+    const bool is_plain = operation == kiln_operation_none;
+    rows = is_plain ? matrix.rows : matrix.columns;
+    columns = is_plain ? matrix.columns : matrix.rows;
+    const bool by_rows = is_plain == (matrix.order == kiln_order_row);
+    order = by_rows && (columns != 1 || matrix.leading_dimension != 1) ? kiln_order_row : kiln_order_column;
+  }
+};
+
+Operand b_of(const untyped::Bsrmm& call) { return {call.b, call.op_b}; }
+Operand c_of(const untyped::Bsrmm& call) { return {call.c, kiln_operation_none}; }
+
+/// The widest access, in bytes, that suits all three arrays.
+std::int64_t alignment_of(const untyped::Bsrmm& call, const ElementType& type) {
+  const auto bytes = [&](std::int64_t elements) {
+    return static_cast<std::uint64_t>(elements) * static_cast<std::uint64_t>(type.bytes);
+  };
+  const auto offsets = [&](const untyped::Dense& matrix, const Operand& operand) {
+    const std::uint64_t address = reinterpret_cast<std::uintptr_t>(matrix.values);
+    if (operand.order == kiln_order_row) return address | bytes(matrix.leading_dimension | operand.columns);
+    return address | (operand.columns > 1 ? bytes(matrix.leading_dimension) : 0);
+  };
+  const Operand b = b_of(call);
+  const Operand c = c_of(call);
+  // With no row-major operand every access lies within a block, and more alignment would only name another
+  // problem.
+  const bool is_within_blocks = b.order == kiln_order_column && c.order == kiln_order_column;
+  const std::uint64_t all = widest_access | reinterpret_cast<std::uintptr_t>(call.a.values) |
+                            offsets(call.b, b) | offsets(call.c, c) |
+                            (is_within_blocks ? bytes(call.a.block_dim) : 0);
+  return std::max(1 << std::countr_zero(all), type.alignment());
+}
+
+void check(const untyped::Bsrmm& call) {
+  check_operation(call.op_b, "op_b");
+  check_bsr(call.a, "A");
+  check_dense(call.b, "B");
+  check_dense(call.c, "C");
+  if (call.b.type != call.a.type || call.c.type != call.a.type)
+    fail(kiln_status_not_implemented, "A is {}, B is {} and C is {}, but all must have one type",
+         element_type(call.a.type).name, element_type(call.b.type).name, element_type(call.c.type).name);
+  const std::int64_t m = call.a.block_rows * call.a.block_dim;
+  const std::int64_t k = call.a.block_columns * call.a.block_dim;
+  const Operand b = b_of(call);
+  if (b.rows != k || call.c.rows != m || call.c.columns != b.columns)
+    fail(kiln_status_invalid_size, "A is {} x {} and op(B) is {} x {}, which do not multiply to C's {} x {}",
+         m, k, b.rows, b.columns, call.c.rows, call.c.columns);
+}
+
+/// Fewer than the tiling has room for, if the rows are few and long: the other teams then share them.
+int strips_per_block(const Tiling& tiling, const untyped::Bsr& a, std::int64_t column_groups,
+                     const DeviceInfo& device) {
+  const std::int64_t tiles = a.block_rows * tiling.strips_per_row() * column_groups;
+  const bool is_sparse_grid = tiles < enough_blocks * device.compute_units * tiling.strips_per_block() / 8;
+  const bool has_long_rows = a.blocks / a.block_rows * a.block_dim >= long_row_rounds * tiling.round_length();
+  return is_sparse_grid && has_long_rows ? 1 : tiling.strips_per_block();
+}
+
+}  // namespace
+
+const Operation& operation() {
+  static const auto& declared = immortal<Bsrmm>();
+  return declared;
+}
+
+Problem problem_of(const untyped::Bsrmm& call) {
+  const untyped::Bsr& a = call.a;
+  const ElementType& type = element_type(a.type);
+  // Either direction describes a block of one value.
+  const bool by_rows = a.direction == kiln_direction_row || a.block_dim == 1;
+  return {&operation(),
+          {type.position(), a.index_type == kiln_indextype_i64 ? 1 : 0, a.block_dim,
+           by_rows ? kiln_order_row : kiln_order_column, b_of(call).order, c_of(call).order,
+           alignment_of(call, type), n_buckets.of(call.c.columns), row_buckets.of(a.block_rows),
+           row_length_buckets.of(a.blocks / std::max<std::int64_t>(a.block_rows, 1))}};
+}
+
+void run(Executor& executor, const untyped::Bsrmm& call) {
+  check(call);
+  const untyped::Bsr& a = call.a;
+  const std::int64_t n = call.c.columns;
+  const ElementType& compute = element_type(a.type).compute();
+  bsrmm_kernels::Arguments arguments{
+      .row_offsets = a.blocks == 0 || a.block_columns == 0 ? nullptr : a.row_offsets,
+      .column_indices = a.column_indices,
+      .a = a.values,
+      .b = call.b.values,
+      .c = const_cast<void*>(call.c.values),
+      .block_rows = a.block_rows,
+      .n = n,
+      .b_stride = call.b.leading_dimension,
+      .c_stride = call.c.leading_dimension,
+      .first_row_group = 0,
+      .first_column_group = 0,
+      .alpha = scalar_argument(call.alpha, compute, "alpha"),
+      .beta = scalar_argument(call.beta, compute, "beta"),
+      .base = a.base,
+      .strips_per_block = 0,
+      .conjugate_b = call.op_b == kiln_operation_conjugate_transpose};
+  if (a.block_rows == 0 || n == 0) return;
+  const Variant& variant = executor.variant(problem_of(call), [&] {
+    return fmt::format("rows={} columns={} blocks={} n={}", a.block_rows, a.block_columns, a.blocks, n);
+  });
+  const DeviceInfo& device = executor.device().info();
+  const Tiling tiling(variant.problem, Knobs::of(variant.selection.config), device.architecture.wave_size);
+  const std::int64_t column_groups = (n - 1) / tiling.columns_per_block() + 1;
+  arguments.strips_per_block = strips_per_block(tiling, a, column_groups, device);
+  const std::int64_t row_groups =
+      (a.block_rows * tiling.strips_per_row() - 1) / arguments.strips_per_block + 1;
+
+  const bool rows_first = tiling.rows_first();
+  long long& x = rows_first ? arguments.first_row_group : arguments.first_column_group;
+  long long& y = rows_first ? arguments.first_column_group : arguments.first_row_group;
+  const std::int64_t width = rows_first ? row_groups : column_groups;
+  const std::int64_t height = rows_first ? column_groups : row_groups;
+  for (y = 0; y < height; y += most_blocks_in_y) {
+    for (x = 0; x < width; x += most_blocks_in_x) {
+      const Extent blocks{static_cast<unsigned>(std::min<std::int64_t>(width - x, most_blocks_in_x)),
+                          static_cast<unsigned>(std::min<std::int64_t>(height - y, most_blocks_in_y))};
+      executor.launch(variant.kernels[0], {blocks, {static_cast<unsigned>(tiling.threads())}}, arguments);
+    }
+  }
+}
+
+}  // namespace kiln::ops::bsrmm

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "runtime/ops/bsrmm.hpp"
+#include "runtime/ops/operands.hpp"
+
+namespace kiln::ops::bsrmm {
+
+std::vector<Tunable> tunables();
+
+/// A config by name, in the order of `tunables()`.
+struct Knobs {
+  /// Whether to use matrix instructions, which fix the lanes' roles: `column_lanes` and `split` are then 1.
+  int matrix = 0;
+  /// Of copies to shared memory. With 0, operands go straight to registers.
+  int stages = 0;
+  int threads = 128;
+  /// The most of a block's rows that a lane takes, and its columns of C.
+  int rows = 1;
+  int columns = 1;
+  /// Lanes of a team, and teams of a thread block, that take different columns.
+  int column_lanes = 1;
+  int column_teams = 1;
+  /// Lanes of a team that take different values of k.
+  int split = 1;
+  /// The most consecutive values of k that a lane takes, and how many such pieces at a time.
+  int vector = 1;
+  int unroll = 1;
+  int rows_first = 0;
+
+  static Knobs of(const Config& config);
+  Config config() const;
+};
+
+/// What follows from a config for a problem.
+class Tiling {
+ public:
+  Tiling(const Problem& problem, const Knobs& knobs, int wave_size);
+
+  /// Whether it gives a kernel that no other config does, and that has a chance of winning.
+  bool is_legal() const;
+  KernelSource source() const;
+
+  int threads() const { return knobs_.threads; }
+  bool rows_first() const { return knobs_.rows_first != 0; }
+  /// A strip is the rows of a block row that one tile covers.
+  int strips_per_row() const { return strips_per_row_; }
+  int strips_per_block() const { return is_staged() ? 1 : teams() / knobs_.column_teams; }
+  int columns_per_block() const { return team_columns() * knobs_.column_teams; }
+  /// The values of k that a team takes at a time.
+  int round_length() const { return k_lanes_ * depth_ * knobs_.unroll; }
+
+ private:
+  struct Panel {
+    int pitch;
+    int bytes;
+  };
+
+  bool is_staged() const { return knobs_.stages > 0; }
+  int team_lanes() const { return knobs_.matrix != 0 ? wave_size_ : k_lanes_ * row_lanes_ * column_lanes_; }
+  int teams() const { return knobs_.threads / team_lanes(); }
+  int team_columns() const { return column_lanes_ * knobs_.columns; }
+  int registers() const;
+  Panel panel(bool along_k, int lines) const;
+  Panel a_panel() const;
+  Panel b_panel() const;
+
+  bool suits_columns() const;
+  bool suits_direct() const;
+  bool suits_staged() const;
+
+  const Problem& problem_;
+  const ElementType& type_;
+  Knobs knobs_;
+  int wave_size_;
+  int dim_;
+  int k_lanes_;
+  int column_lanes_;
+  int row_lanes_;
+  /// Waves of a staged thread block that take different rows.
+  int row_teams_;
+  int strips_per_row_;
+  int lane_rows_;
+  int depth_;
+};
+
+Knobs default_knobs(const Problem& problem, const Architecture& architecture);
+
+}  // namespace kiln::ops::bsrmm

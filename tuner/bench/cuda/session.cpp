@@ -1,0 +1,64 @@
+#include "tuner/bench/cuda/session.hpp"
+
+#include "runtime/support/error.hpp"
+
+namespace kiln::bench {
+
+void check(cudaError_t error) {
+  if (error != cudaSuccess) fail(kiln_status_internal_error, "CUDA: {}", cudaGetErrorString(error));
+}
+
+void check(cusparseStatus_t status) {
+  if (status != CUSPARSE_STATUS_SUCCESS)
+    fail(status == CUSPARSE_STATUS_NOT_SUPPORTED ? kiln_status_not_implemented : kiln_status_internal_error,
+         "cuSPARSE: {}", cusparseGetErrorString(status));
+}
+
+void check(cublasStatus_t status) {
+  if (status != CUBLAS_STATUS_SUCCESS)
+    fail(kiln_status_internal_error, "cuBLAS: {}", cublasGetStatusString(status));
+}
+
+cudaDataType cuda_type(const ElementType& type) {
+  if (type.is_16_bit()) return type.datatype == kiln_datatype_f16_r ? CUDA_R_16F : CUDA_R_16BF;
+  if (type.is_double_precision()) return type.is_complex ? CUDA_C_64F : CUDA_R_64F;
+  return type.is_complex ? CUDA_C_32F : CUDA_R_32F;
+}
+
+Session::Session(Executor& executor) : executor_(executor), handle_(make(cusparseDestroy, cusparseCreate)) {
+  check(cusparseSetStream(handle_, stream()));
+}
+
+void* Session::allocate(std::size_t bytes) {
+  return owned_.emplace_back(executor_.device().allocate_owned(bytes)).get();
+}
+
+std::vector<std::byte> Session::download(const void* memory, std::size_t bytes) const {
+  std::vector<std::byte> copy(bytes);
+  executor_.device().copy_and_wait(copy.data(), memory, bytes, executor_.stream());
+  return copy;
+}
+
+cusparseDnMatDescr_t Session::describe(const untyped::Dense& matrix, bool transposed) {
+  const bool by_rows = (matrix.order == kiln_order_row) != transposed;
+  return make(cusparseDestroyDnMat, cusparseCreateDnMat, transposed ? matrix.columns : matrix.rows,
+              transposed ? matrix.rows : matrix.columns, matrix.leading_dimension,
+              const_cast<void*>(matrix.values), cuda_type(element_type(matrix.type)),
+              by_rows ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL);
+}
+
+std::function<cusparseSpMatDescr_t()> Session::csr_describer(const tuner::Pattern& pattern, void* values,
+                                                             const ElementType& type) {
+  const std::vector<std::int64_t> offsets = pattern.row_offsets();
+  std::vector<std::int32_t> columns(pattern.entries.size());
+  std::ranges::transform(pattern.entries, columns.begin(), &tuner::Entry::column);
+  return [this, rows = pattern.rows, width = pattern.columns, entries = std::ssize(columns), values,
+          type = cuda_type(type),
+          row_offsets = upload(std::vector<std::int32_t>(offsets.begin(), offsets.end())),
+          indices = upload(columns)] {
+    return make(cusparseDestroySpMat, cusparseCreateCsr, rows, width, entries, row_offsets, indices, values,
+                CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type);
+  };
+}
+
+}  // namespace kiln::bench
