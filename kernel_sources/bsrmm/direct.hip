@@ -16,7 +16,7 @@ struct Direct {
   using Index = typename Matrices::Index;
   using Rows = typename Product::Rows;
   using Columns = typename Product::Columns;
-  using Team = LaneGroup<Product::lanes>;
+  using Team = typename Product::Team;
 
   static constexpr int threads = Threads;
   static constexpr int teams = Threads / Product::lanes;
@@ -28,15 +28,16 @@ struct Direct {
   static constexpr float fewest_shared_rounds = 3;
   static_assert(Matrices::dim % Depth == 0, "a piece must lie within one block");
 
-  using Place = Cursor<Index, pieces_per_block>;
+  using Round = Cursor<Index, pieces_per_block, pieces_per_round>;
 
+  /// It has no padding, which would keep a copy of it out of registers.
   struct Tile {
     i64 block_row;
-    int row;
     i64 column;
     Index first_block = 0;
     Index end_block = 0;
-    bool exists;
+    int row;
+    int exists;
 
     KILN_DEVICE Tile(const Arguments& arguments, const Matrices& matrices, unsigned team) {
       const u64 strip = Order::row_group(arguments) * arguments.strips_per_block + team % row_teams;
@@ -54,54 +55,68 @@ struct Direct {
   struct Piece {
     Fragment<T, Rows, Depth> a;
     Fragment<T, Columns, Depth> b;
-
-    KILN_DEVICE void load(const Matrices& matrices, const Tile& tile, Place place, Index block_column) {
-      const int first_k = static_cast<int>(place.piece) * Depth;
-      a.template load<Matrices::a_along_k, Matrices::alignment>([&](int offset, int k) {
-        return matrices.template a<Matrices::a_along_k ? 1 : Rows::run, Rows::size>(
-            place.block, tile.row + Product::first_row() + offset, first_k + k);
-      });
-      b.template load<Matrices::b_along_k, Matrices::alignment>([&](int offset, int k) {
-        return matrices.template b<Matrices::b_along_k ? 1 : Columns::run>(
-            block_column, first_k + k, tile.column + Product::first_column() + offset);
-      });
-    }
   };
 
-  static KILN_DEVICE Place place_in(Place round, int u) {
-    return round + (u * Product::k_lanes + Product::k_lane());
-  }
+  /// Where a lane's rows of A and columns of B start.
+  struct Lines {
+    const T* of_a[Rows::count];
+    const T* of_b[Columns::count];
+
+    KILN_DEVICE Lines(const Matrices& matrices, const Tile& tile) {
+#pragma unroll
+      for (int i = 0; i < Rows::count; ++i)
+        of_a[i] = matrices.template a_line<Matrices::a_along_k ? 1 : Rows::run, Rows::size>(
+            (strips_per_row > 1 ? tile.row : 0) + Product::first_row() + Rows::offset(i));
+#pragma unroll
+      for (int i = 0; i < Columns::count; ++i)
+        of_b[i] = matrices.template b_line<Matrices::b_along_k ? 1 : Columns::run>(
+            tile.column + Product::first_column() + Columns::offset(i));
+    }
+
+    KILN_DEVICE void load(const Matrices& matrices, Index block, Index block_column, unsigned first_k,
+                          Piece& piece) const {
+      const i64 in_a = Matrices::a_offset(block, first_k);
+      const i64 in_b = matrices.b_offset(block_column, first_k);
+      piece.a.template load<Matrices::a_along_k, Matrices::alignment>(
+          [&](int line, int k) { return of_a[line] + in_a + Matrices::a_offset(0, k); });
+      piece.b.template load<Matrices::b_along_k, Matrices::alignment>(
+          [&](int line, int k) { return of_b[line] + in_b + k * matrices.b_step(); });
+    }
+  };
 
   /// Takes every `parts`th round of the tile's row, from the `part`th.
   static KILN_DEVICE void add_rounds(const Matrices& matrices, const Tile& tile, unsigned part,
                                      unsigned parts, Product& product) {
-    Place round = Place{tile.first_block, 0} + part * pieces_per_round;
-    Index block_columns[Unroll];
+    const Lines lines(matrices, tile);
+    const auto own_piece = [](int u) -> unsigned { return u * Product::k_lanes + Product::k_lane(); };
+    Round round{tile.first_block};
+    round.advance(part);
+    Index block_columns[Unroll]{};
     const auto fetch_block_columns = [&] {
 #pragma unroll
-      for (int u = 0; u < Unroll; ++u) {
-        const Index block = place_in(round, u).block;
-        block_columns[u] = block < tile.end_block ? matrices.block_column(block) : 0;
-      }
+      for (int u = 0; u < Unroll; ++u)
+        if (round.block_of(own_piece(u)) < tile.end_block)
+          block_columns[u] = matrices.block_column(round.block_of(own_piece(u)));
     };
     fetch_block_columns();
 #pragma unroll 1
     while (round.block < tile.end_block) {
       Piece pieces[Unroll];
-      bool exists[Unroll];
 #pragma unroll
       for (int u = 0; u < Unroll; ++u) {
-        exists[u] = place_in(round, u).block < tile.end_block;
-        if (Product::needs_every_lane || Unroll > 1) pieces[u] = {};
-        if (exists[u]) pieces[u].load(matrices, tile, place_in(round, u), block_columns[u]);
+        const unsigned i = own_piece(u);
+        if (round.has(i, tile.end_block)) {
+          lines.load(matrices, round.block_of(i), block_columns[u],
+                     (round.fixed_part(i) + round.moving_part(i)) * Depth, pieces[u]);
+        } else {
+          pieces[u] = {};
+        }
       }
       // A round ahead, so that their latency hides behind this round's.
-      round = round + parts * pieces_per_round;
+      round.advance(parts);
       fetch_block_columns();
 #pragma unroll
-      for (int u = 0; u < Unroll; ++u)
-        if (Product::needs_every_lane || Unroll > 1 || exists[u])
-          product.add(pieces[u].a, pieces[u].b, matrices.conjugates());
+      for (const Piece& piece : pieces) product.add(piece.a, piece.b, matrices.conjugates());
     }
   }
 
@@ -127,7 +142,7 @@ struct Direct {
   static KILN_DEVICE void combine(Product& product) {
     __shared__ typename Product::Sum totals[Product::sum_count][Product::lanes];
 #pragma unroll 1
-    for (int mask = Product::lanes; mask < wave_size; mask *= 2) {
+    for (int mask = Team::step; mask < Team::step * (wave_size / Product::lanes); mask *= 2) {
 #pragma unroll
       for (int i = 0; i < Product::sum_count; ++i)
         product.sum(i) = product.sum(i) + shuffle_xor(product.sum(i), mask);

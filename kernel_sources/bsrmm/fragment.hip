@@ -22,7 +22,7 @@ template <class T, class Lines, int Depth>
 struct Fragment {
   T values[Lines::count][Depth];
 
-  /// `address(offset, k)` counts from the lane's first line and first k.
+  /// `address(line, k)` counts the lane's own lines and values of k.
   template <bool AlongK, int Alignment, class Address>
   KILN_DEVICE void load(Address address) {
     constexpr int lines = AlongK ? 1 : Lines::run;
@@ -31,7 +31,7 @@ struct Fragment {
     for (int line = 0; line < Lines::count; line += lines) {
 #pragma unroll
       for (int k = 0; k < Depth; k += ks) {
-        const auto pack = Access<T, lines * ks, Alignment>::load(address(Lines::offset(line), k));
+        const auto pack = Access<T, lines * ks, Alignment>::load(address(line, k));
 #pragma unroll
         for (int i = 0; i < lines * ks; ++i) values[line + i / ks][k + i % ks] = pack.elements[i];
       }

@@ -30,9 +30,12 @@ struct Column {
   }
 };
 
-template <class Matrices, int RowCount, int ColumnCount, int RowLanes, int ColumnLanes, int KLanes>
+template <class Matrices, int RowCount, int ColumnCount, int RowLanes, int ColumnLanes, int KLanes,
+          bool ColumnsApart>
 class LaneProduct {
  public:
+  using Team = Choose<ColumnsApart, SplitGroup<KLanes * RowLanes, ColumnLanes>,
+                      SplitGroup<KLanes * RowLanes * ColumnLanes, 1>>;
   using Sum = Compute<typename Matrices::Element>;
   using Rows = typename Matrices::template Rows<RowLanes, RowCount>;
   using Columns = typename Matrices::template Columns<ColumnLanes, ColumnCount>;
@@ -40,16 +43,13 @@ class LaneProduct {
   static constexpr int k_lanes = KLanes;
   static constexpr int lanes = KLanes * RowLanes * ColumnLanes;
   static constexpr int sum_count = RowCount * ColumnCount;
-  static constexpr bool needs_every_lane = false;
   static_assert(lanes <= wave_size, "the lanes of a product exchange sums by shuffles");
 
   static KILN_DEVICE int k_lane() { return LaneGroup<KLanes>::lane(); }
   static KILN_DEVICE int first_row() {
     return Rows::first(static_cast<int>(threadIdx.x / KLanes % RowLanes));
   }
-  static KILN_DEVICE int first_column() {
-    return Columns::first(static_cast<int>(threadIdx.x / (KLanes * RowLanes) % ColumnLanes));
-  }
+  static KILN_DEVICE int first_column() { return Columns::first(Team::lane() / (KLanes * RowLanes)); }
 
   KILN_DEVICE Sum& sum(int i) { return columns_[i / RowCount].sums[i % RowCount]; }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bsrmm/operands.hip"
+#include "common/lanes.hip"
 #include "common/matrix_tile.hip"
 
 namespace kiln::bsrmm_kernels {
@@ -18,6 +19,7 @@ class MatrixProduct {
   static_assert(ColumnCount % 2 == 0, "an instruction takes two tiles of columns");
 
  public:
+  using Team = SplitGroup<wave_size, 1>;
   using Sum = typename Tile::Sum;
   using Rows = typename Matrices::template Rows<Tile::positions / parts, RowCount>;
   using Columns = typename Matrices::template Columns<Tile::positions, ColumnCount>;
@@ -25,7 +27,6 @@ class MatrixProduct {
   static constexpr int k_lanes = Tile::k_lanes;
   static constexpr int lanes = wave_size;
   static constexpr int sum_count = RowCount * ColumnCount * Tile::held;
-  static constexpr bool needs_every_lane = true;
 
   static KILN_DEVICE int k_lane() { return Tile::k_lane(); }
   static KILN_DEVICE int first_row() { return Rows::first(Tile::position() / parts); }

@@ -6,14 +6,40 @@
 
 namespace kiln::bsrmm_kernels {
 
-/// A place along a block row, whose blocks are each cut into `Pieces` of k.
-template <class Index, unsigned Pieces>
+/// Walks along a block row, whose blocks are each cut into `Pieces` of k, in rounds of `Round` pieces. Where
+/// one divides the other, a lane's place in a block hardly changes, and the compiler is told so.
+template <class Index, unsigned Pieces, unsigned Round>
 struct Cursor {
-  Index block;
-  unsigned piece;
+  static constexpr bool is_within_block = Pieces % Round == 0;
+  static constexpr bool takes_whole_blocks = Round % Pieces == 0;
 
-  KILN_DEVICE Cursor operator+(unsigned pieces) const {
-    return {block + (piece + pieces) / Pieces, (piece + pieces) % Pieces};
+  Index block;
+  unsigned piece = 0;
+
+  KILN_DEVICE void advance(unsigned rounds) {
+    if (takes_whole_blocks) {
+      block += rounds * (Round / Pieces);
+    } else {
+      block += (piece + rounds * Round) / Pieces;
+      piece = (piece + rounds * Round) % Pieces;
+    }
+  }
+
+  // The round's `i`th piece lies in `block_of(i)`, at `fixed_part(i) + moving_part(i)`.
+
+  KILN_DEVICE Index block_of(unsigned i) const {
+    return is_within_block ? block : block + (piece + i) / Pieces;
+  }
+  static KILN_DEVICE unsigned fixed_part(unsigned i) {
+    if (is_within_block) return i;
+    return takes_whole_blocks ? i % Pieces : 0;
+  }
+  KILN_DEVICE unsigned moving_part(unsigned i) const {
+    return is_within_block || takes_whole_blocks ? piece : (piece + i) % Pieces;
+  }
+  /// Given that the round's first piece exists.
+  KILN_DEVICE bool has(unsigned i, Index end_block) const {
+    return is_within_block || block_of(i) < end_block;
   }
 };
 
@@ -59,27 +85,36 @@ class Operands {
   /// With alpha 0 every row is empty, so that A and B are not read. So is a row past the last.
   KILN_DEVICE Index first_block(i64 block_row) const {
     if (!arguments_.row_offsets || equals(alpha_, 0)) return 0;
-    return from_zero(arguments_.row_offsets, least(block_row, arguments_.block_rows));
+    return from_zero(
+        static_cast<const Index*>(arguments_.row_offsets)[least(block_row, arguments_.block_rows)]);
   }
-  KILN_DEVICE Index block_column(Index block) const { return from_zero(arguments_.column_indices, block); }
+  /// As stored, so that nothing waits for it before it is used.
+  KILN_DEVICE Index block_column(Index block) const {
+    return static_cast<const Index*>(arguments_.column_indices)[block];
+  }
+
+  // An address is a line's start, which a lane works out once, plus an offset along k.
 
   /// For an access to `Run` rows. Those past the block's end read as its last, and their sums are dropped.
   template <int Run, int TileRows>
-  KILN_DEVICE const T* a(Index block, int row, int k) const {
+  KILN_DEVICE const T* a_line(int row, unsigned k = 0) const {
     if (Dim % TileRows != 0) row = least(row, Dim - Run);
-    return static_cast<const T*>(arguments_.a) + static_cast<i64>(block) * (Dim * Dim) +
-           (AByRows ? row * Dim + k : k * Dim + row);
+    return pinned(static_cast<const T*>(arguments_.a) + (row * (AByRows ? Dim : 1) + a_offset(0, k)));
+  }
+  static KILN_DEVICE i64 a_offset(Index block, unsigned k) {
+    return static_cast<i64>(block) * (Dim * Dim) + k * (AByRows ? 1 : Dim);
   }
 
   /// Likewise for `Run` columns.
   template <int Run>
-  KILN_DEVICE const T* b(Index block_column, int k, i64 column) const {
-    const T* values = static_cast<const T*>(arguments_.b);
-    const i64 row = static_cast<i64>(block_column) * Dim + k;
-    column = least(column, arguments_.n - Run);
-    return BByRows ? values + column + row * arguments_.b_stride
-                   : values + column * arguments_.b_stride + row;
+  KILN_DEVICE const T* b_line(i64 column, unsigned k = 0) const {
+    return pinned(static_cast<const T*>(arguments_.b) +
+                  least(column, arguments_.n - Run) * (BByRows ? 1 : arguments_.b_stride) + k * b_step());
   }
+  KILN_DEVICE i64 b_offset(Index block_column, unsigned k) const {
+    return (static_cast<i64>(from_zero(block_column)) * Dim + k) * b_step();
+  }
+  KILN_DEVICE i64 b_step() const { return BByRows ? arguments_.b_stride : 1; }
 
   /// Stores `sum_at(i, j)` for a lane's rows and columns, which start at `row` of the block and at `column`.
   template <class LaneRows, class LaneColumns, class SumAt>
@@ -102,21 +137,22 @@ class Operands {
   }
 
  private:
-  KILN_DEVICE Index from_zero(const void* indices, i64 at) const {
-    return static_cast<const Index*>(indices)[at] - static_cast<Index>(arguments_.base);
-  }
+  KILN_DEVICE Index from_zero(Index index) const { return index - static_cast<Index>(arguments_.base); }
 
   template <int Count, class SumAt>
   KILN_DEVICE void update(T* elements, SumAt sum_at) const {
     using Run = Access<T, Count, Alignment>;
-    typename Run::Values values{};
-    if (!equals(beta_, 0)) values = Run::load(elements);
+    Compute<T> kept[Count]{};
+    if (!equals(beta_, 0)) {
+      const typename Run::Values old = Run::load(elements);
 #pragma unroll
-    for (int i = 0; i < Count; ++i) {
-      const Compute<T> kept = multiply_add(beta_, as<Compute<T>>(values.elements[i]), Compute<T>{});
-      values.elements[i] =
-          as<T>(multiply_add(alpha_, conjugate_if(conjugates(), as<Compute<T>>(sum_at(i))), kept));
+      for (int i = 0; i < Count; ++i) kept[i] = multiply_add(beta_, as<Compute<T>>(old.elements[i]), kept[i]);
     }
+    typename Run::Values values;
+#pragma unroll
+    for (int i = 0; i < Count; ++i)
+      values.elements[i] =
+          as<T>(multiply_add(alpha_, conjugate_if(conjugates(), as<Compute<T>>(sum_at(i))), kept[i]));
     Run::store(elements, values);
   }
 

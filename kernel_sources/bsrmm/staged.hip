@@ -17,11 +17,32 @@ struct alignas(16) Panel {
     return AlongK ? line * Pitch + k : k / Depth * Pitch + k % Depth * Lines + line;
   }
   KILN_DEVICE T* at(unsigned line, unsigned k) { return elements + offset(line, k); }
+};
 
-  template <int Threads, int Run, int Alignment, class Exists, class Source>
-  KILN_DEVICE void start_copy(Exists exists, Source source) {
-    constexpr unsigned across = (AlongK ? Length : Lines) / Run;
-    constexpr unsigned runs = Lines * Length / Run;
+/// One thread's share of copying a panel, in runs of elements.
+template <class T, bool AlongK, int Lines, int Length, int Threads, int Run, int Alignment>
+class PanelCopy {
+ public:
+  /// `start_of(line, k)` is the part of a source's address that is the same in every round.
+  template <class StartOf>
+  KILN_DEVICE explicit PanelCopy(StartOf start_of) {
+    for_each(
+        [&](int pass, unsigned line, unsigned k) { starts_[pass] = start_of(static_cast<int>(line), k); });
+  }
+
+  template <class Panel, class Exists, class OffsetOf>
+  KILN_DEVICE void start(Panel& panel, Exists exists, OffsetOf offset_of) const {
+    for_each([&](int pass, unsigned line, unsigned k) {
+      Access<T, Run, Alignment>::start_copy(panel.at(line, k), starts_[pass] + offset_of(k), exists(k));
+    });
+  }
+
+ private:
+  static constexpr unsigned across = (AlongK ? Length : Lines) / Run;
+  static constexpr unsigned runs = Lines * Length / Run;
+
+  template <class Visit>
+  static KILN_DEVICE void for_each(Visit visit) {
 #pragma unroll
     for (unsigned first = 0; first < runs; first += Threads) {
       if (first + Threads > runs && first + threadIdx.x >= runs) break;
@@ -29,11 +50,11 @@ struct alignas(16) Panel {
       const unsigned inner = (Threads % across == 0 ? threadIdx.x : first + threadIdx.x) % across * Run;
       const unsigned outer =
           Threads % across == 0 ? first / across + threadIdx.x / across : (first + threadIdx.x) / across;
-      const unsigned line = AlongK ? outer : inner;
-      const unsigned k = AlongK ? inner : outer;
-      Access<T, Run, Alignment>::start_copy(at(line, k), source(static_cast<int>(line), k), exists(k));
+      visit(first / Threads, AlongK ? outer : inner, AlongK ? inner : outer);
     }
   }
+
+  const T* starts_[(runs - 1) / Threads + 1]{};
 };
 
 template <class Matrices, class Product, class Order, int Threads, int ColumnTeams, int Depth, int Unroll,
@@ -44,7 +65,6 @@ struct Staged {
   using Index = typename Matrices::Index;
   using Rows = typename Product::Rows;
   using Columns = typename Product::Columns;
-  using Place = Cursor<Index, Matrices::dim>;
 
   static constexpr int threads = Threads;
   static constexpr int dim = Matrices::dim;
@@ -55,44 +75,59 @@ struct Staged {
   static constexpr int strips_per_row = (dim - 1) / rows + 1;
   static_assert(Product::lanes == wave_size, "each wave takes one part of the tile");
 
+  using Round = Cursor<Index, dim, length>;
+
   struct Stage {
     Panel<T, Matrices::a_along_k, rows, length, Depth, APitch> a;
     Panel<T, Matrices::b_along_k, columns, length, Depth, BPitch> b;
 
-    KILN_DEVICE void start_copy(const Matrices& matrices, Place first, Index end_block, int row, i64 column) {
-      constexpr int k_run = widest<T, alignment, dim, length>;
-      constexpr int row_run = Matrices::a_along_k ? 1 : widest<T, alignment, dim, rows>;
-      constexpr int column_run = Matrices::b_along_k ? 1 : widest<T, alignment, columns>;
-      // Past the row's end the panels get zeros, and the addresses stay those of its last block.
-      const auto place_of = [&](unsigned k) {
-        const Place place = first + k;
-        return Place{least(place.block, end_block - 1), place.piece};
-      };
-      const auto exists = [&](unsigned k) { return (first + k).block < end_block; };
-      a.template start_copy<Threads, Matrices::a_along_k ? k_run : row_run, alignment>(
-          exists, [&](int line, unsigned k) {
-            return matrices.template a<row_run, rows>(place_of(k).block, row + line, place_of(k).piece);
-          });
-      b.template start_copy<Threads, Matrices::b_along_k ? k_run : column_run, alignment>(
-          exists, [&](int line, unsigned k) {
-            return matrices.template b<column_run>(matrices.block_column(place_of(k).block),
-                                                   place_of(k).piece, column + line);
-          });
-    }
-
-    KILN_DEVICE void add_to(Product& product, int row, int column, bool conjugate_a) {
-      T* first_a = a.at(row + Product::first_row(), Product::k_lane() * Depth);
-      T* first_b = b.at(column + Product::first_column(), Product::k_lane() * Depth);
+    KILN_DEVICE void add_to(Product& product, unsigned own_a, unsigned own_b, bool conjugate_a) {
+      const T* first_a = a.elements + own_a;
+      const T* first_b = b.elements + own_b;
 #pragma unroll
       for (int first_k = 0; first_k < length; first_k += Product::k_lanes * Depth) {
         Fragment<T, Rows, Depth> of_a;
         Fragment<T, Columns, Depth> of_b;
         of_a.template load<Matrices::a_along_k, 16>(
-            [&](int line, int k) { return first_a + a.offset(line, first_k + k); });
+            [&](int line, int k) { return first_a + a.offset(Rows::offset(line), first_k + k); });
         of_b.template load<Matrices::b_along_k, 16>(
-            [&](int line, int k) { return first_b + b.offset(line, first_k + k); });
+            [&](int line, int k) { return first_b + b.offset(Columns::offset(line), first_k + k); });
         product.add(of_a, of_b, conjugate_a);
       }
+    }
+  };
+
+  struct Copies {
+    static constexpr int k_run = widest<T, alignment, dim, length>;
+    static constexpr int row_run = Matrices::a_along_k ? 1 : widest<T, alignment, dim, rows>;
+    static constexpr int column_run = Matrices::b_along_k ? 1 : widest<T, alignment, columns>;
+
+    PanelCopy<T, Matrices::a_along_k, rows, length, Threads, Matrices::a_along_k ? k_run : row_run, alignment>
+        a;
+    PanelCopy<T, Matrices::b_along_k, columns, length, Threads, Matrices::b_along_k ? k_run : column_run,
+              alignment>
+        b;
+
+    KILN_DEVICE Copies(const Matrices& matrices, int row, i64 column)
+        : a([&](int line, unsigned k) {
+            return matrices.template a_line<row_run, rows>(row + line, Round::fixed_part(k));
+          }),
+          b([&](int line, unsigned k) {
+            return matrices.template b_line<column_run>(column + line, Round::fixed_part(k));
+          }) {}
+
+    /// Past the row's end the panels get zeros, and the addresses stay those of the round's first block.
+    KILN_DEVICE void start(const Matrices& matrices, Round round, Index end_block, Stage& stage) const {
+      const auto exists = [&](unsigned k) { return round.has(k, end_block); };
+      const auto block_of = [&](unsigned k) { return exists(k) ? round.block_of(k) : round.block; };
+      a.start(stage.a, exists,
+              [&](unsigned k) { return Matrices::a_offset(block_of(k), round.moving_part(k)); });
+      const i64 in_first_block = matrices.b_offset(matrices.block_column(round.block), round.piece);
+      b.start(stage.b, exists, [&](unsigned k) {
+        return Round::is_within_block
+                   ? in_first_block
+                   : matrices.b_offset(matrices.block_column(block_of(k)), round.moving_part(k));
+      });
     }
   };
 
@@ -107,10 +142,15 @@ struct Staged {
     const int wave = LaneGroup<wave_size>::index_in_block();
     const int own_row = wave / ColumnTeams * Rows::size;
     const int own_column = wave % ColumnTeams * Columns::size;
+    const unsigned own_a =
+        pinned(stages->a.offset(own_row + Product::first_row(), Product::k_lane() * Depth));
+    const unsigned own_b =
+        pinned(stages->b.offset(own_column + Product::first_column(), Product::k_lane() * Depth));
 
     const Index end_block = matrices.first_block(block_row + 1);
-    Place copied{matrices.first_block(block_row), 0};
-    Place added = copied;
+    const Copies copies(matrices, row, column);
+    Round copied{matrices.first_block(block_row)};
+    Round added = copied;
     Product product;
     // The first turns only fill the pipeline.
 #pragma unroll 1
@@ -119,15 +159,15 @@ struct Staged {
         await_copies<Stages - 2>();
         __syncthreads();
       }
-      if (copied.block < end_block) stages[slot].start_copy(matrices, copied, end_block, row, column);
+      if (copied.block < end_block) copies.start(matrices, copied, end_block, stages[slot]);
       end_copy_group();
-      copied = copied + length;
+      copied.advance(1);
       slot = slot + 1 == Stages ? 0 : slot + 1;
       if (filling > 0) {
         --filling;
       } else {
-        stages[slot].add_to(product, own_row, own_column, matrices.conjugates());
-        added = added + length;
+        stages[slot].add_to(product, own_a, own_b, matrices.conjugates());
+        added.advance(1);
       }
     }
     product.store(matrices, block_row, row + own_row, column + own_column, true);

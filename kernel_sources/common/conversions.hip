@@ -82,7 +82,24 @@ KILN_DEVICE To as(From value) {
 /// Two 16-bit values as one register holds them.
 template <class T>
 KILN_DEVICE u32 pair_of(T low, T high) {
+#ifdef __CUDACC_RTC__
+  u32 pair;
+  asm("mov.b32 %0, {%1, %2};" : "=r"(pair) : "h"(low.bits), "h"(high.bits));
+  return pair;
+#else
   return low.bits | u32{high.bits} << 16;
+#endif
+}
+
+/// The inverse. In these forms NVIDIA's assembler regroups two pairs in one instruction each.
+template <class T>
+KILN_DEVICE void split_pair(u32 pair, T& low, T& high) {
+#ifdef __CUDACC_RTC__
+  asm("mov.b32 {%0, %1}, %2;" : "=h"(low.bits), "=h"(high.bits) : "r"(pair));
+#else
+  low.bits = static_cast<u16>(pair);
+  high.bits = static_cast<u16>(pair >> 16);
+#endif
 }
 
 }  // namespace kiln

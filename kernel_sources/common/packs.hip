@@ -25,8 +25,8 @@ struct Access {
       const Words words = *reinterpret_cast<const Words*>(source);
       Values values;
 #pragma unroll
-      for (int i = 0; i < Count; ++i)
-        values.elements[i] = {static_cast<u16>(words.elements[i / 2] >> i % 2 * 16)};
+      for (int i = 0; i < Count; i += 2)
+        split_pair(words.elements[i / 2], values.elements[i], values.elements[i + 1]);
       return values;
     } else {
       return *reinterpret_cast<const Values*>(source);

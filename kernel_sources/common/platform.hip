@@ -43,6 +43,26 @@ KILN_DEVICE T least(T a, T b) {
   return a < b ? a : b;
 }
 
+/// The same value, which the compiler now keeps in a register. NVIDIA's would rather work it out again in a
+/// loop.
+KILN_DEVICE unsigned pinned(unsigned value) {
+#ifdef __CUDACC_RTC__
+  asm volatile("" : "+r"(value));
+#endif
+  return value;
+}
+
+/// For an address in global memory.
+template <class T>
+KILN_DEVICE const T* pinned(const T* address) {
+#ifdef __CUDACC_RTC__
+  u64 global = __cvta_generic_to_global(address);
+  asm volatile("" : "+l"(global));
+  address = static_cast<const T*>(__cvta_global_to_generic(global));
+#endif
+  return address;
+}
+
 /// The value held by the lane whose number differs by `mask`. Every lane of the wave must call it.
 template <class T>
 KILN_DEVICE T shuffle_xor(T value, int mask) {

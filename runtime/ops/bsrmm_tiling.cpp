@@ -35,17 +35,18 @@ std::vector<Tunable> tunables() {
           {"split", {1, 2, 4, 8, 16, 32}},
           {"vector", {1, 2, 4, 8}},
           {"unroll", {1, 2, 4, 8}},
-          {"rows_first", {0, 1}}};
+          {"rows_first", {0, 1}},
+          {"apart", {0, 1}}};
 }
 
 Knobs Knobs::of(const Config& config) {
-  return {config[0], config[1], config[2], config[3], config[4], config[5],
-          config[6], config[7], config[8], config[9], config[10]};
+  return {config[0], config[1], config[2], config[3], config[4],  config[5],
+          config[6], config[7], config[8], config[9], config[10], config[11]};
 }
 
 Config Knobs::config() const {
-  return {matrix,       stages, threads, rows,   columns,   column_lanes,
-          column_teams, split,  vector,  unroll, rows_first};
+  return {matrix,       stages, threads, rows,   columns,    column_lanes,
+          column_teams, split,  vector,  unroll, rows_first, apart};
 }
 
 Tiling::Tiling(const Problem& problem, const Knobs& knobs, int wave_size)
@@ -104,6 +105,9 @@ bool Tiling::is_legal() const {
     return false;
   if (knobs_.matrix != 0 && (knobs_.split > 1 || knobs_.column_lanes > 1 || knobs_.columns < 2)) return false;
   if (knobs_.matrix != 0 && type_.is_16_bit() && depth_ % 4 != 0) return false;
+  if (knobs_.apart != 0 &&
+      (knobs_.column_lanes == 1 || team_lanes() == wave_size_ || problem_[trait::b] == kiln_order_row))
+    return false;
   // A smaller value would name the same kernel.
   if (2 * lane_rows_ <= knobs_.rows || 2 * depth_ <= knobs_.vector) return false;
   if (registers() > most_registers / std::max(knobs_.threads / 256, 1)) return false;
@@ -154,16 +158,17 @@ KernelSource Tiling::source() const {
       fmt::format("bsrmm_kernels::Operands<{}, u{}, {}, {}, {}, {}, {}>", type_.name, index_bits, dim_,
                   by_rows(trait::a), by_rows(trait::b), by_rows(trait::c), problem_[trait::align]);
   const std::string product =
-      knobs_.matrix != 0 ? fmt::format("MatrixProduct<{}, {}, {}>", matrices, lane_rows_, knobs_.columns)
-                         : fmt::format("LaneProduct<{}, {}, {}, {}, {}, {}>", matrices, lane_rows_,
-                                       knobs_.columns, row_lanes_, column_lanes_, k_lanes_);
+      knobs_.matrix != 0
+          ? fmt::format("MatrixProduct<{}, {}, {}>", matrices, lane_rows_, knobs_.columns)
+          : fmt::format("LaneProduct<{}, {}, {}, {}, {}, {}, {}>", matrices, lane_rows_, knobs_.columns,
+                        row_lanes_, column_lanes_, k_lanes_, knobs_.apart != 0);
   const std::string entry = fmt::format(
       "bsrmm_{}_i{}_block{}_{}{}{}_align{}_{}_stages{}_threads{}_tile{}x{}x{}_lanes{}x{}x{}_teams{}_unroll{}{"
       "}",
       type_.name, index_bits, dim_, letter(trait::a), letter(trait::b), letter(trait::c),
       problem_[trait::align], knobs_.matrix != 0 ? "matrix" : "scalar", knobs_.stages, knobs_.threads,
       lane_rows_, knobs_.columns, depth_, row_lanes_, column_lanes_, k_lanes_, knobs_.column_teams,
-      knobs_.unroll, rows_first() ? "_rows_first" : "");
+      knobs_.unroll, std::string(rows_first() ? "_rows_first" : "") + (knobs_.apart ? "_apart" : ""));
   const std::string common =
       fmt::format("{}, bsrmm_kernels::{}, bsrmm_kernels::Sweep<{}>, {}, {}, {}, {}", matrices, product,
                   rows_first(), knobs_.threads, knobs_.column_teams, depth_, knobs_.unroll);

@@ -26,6 +26,7 @@ struct Knobs {
   int vector = 1;
   int unroll = 1;
   int rows_first = 0;
+  int apart = 0;
 
   static Knobs of(const Config& config);
   Config config() const;
