@@ -1,6 +1,7 @@
 // What the library passes to the bsrmm kernels. The library includes this file too.
 #pragma once
 
+#include "common/byte_range.hpp"
 #include "common/scalar_argument.hpp"
 
 namespace kiln::bsrmm_kernels {
@@ -13,7 +14,10 @@ struct Arguments {
   const void* b;
   void* c;
   long long block_rows;
+  long long block_columns;
   long long n;
+  /// With the padding of a packed B.
+  long long b_columns;
   long long b_stride;
   long long c_stride;
   /// Where this launch's grid starts, in thread blocks. A grid's dimensions are limited, and C's are not.
@@ -24,6 +28,10 @@ struct Arguments {
   int base;
   /// Of the direct kernel: the strips that a thread block owns. Its other teams only help with long rows.
   int strips_per_block;
+  /// Of the direct kernel: arrays that its first threads ask for at once, so that a row's chain of dependent
+  /// loads finds them in the cache.
+  ByteRange prefetched[4];
+  unsigned prefetchers;
   bool conjugate_b;
 };
 

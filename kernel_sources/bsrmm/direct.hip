@@ -16,6 +16,8 @@ struct Direct {
   using Index = typename Matrices::Index;
   using Rows = typename Product::Rows;
   using Columns = typename Product::Columns;
+  using OfA = typename Matrices::template OfA<Rows, Depth>;
+  using OfB = typename Matrices::template OfB<Columns, Depth>;
   using Team = typename Product::Team;
 
   static constexpr int threads = Threads;
@@ -53,8 +55,8 @@ struct Direct {
   };
 
   struct Piece {
-    Fragment<T, Rows, Depth> a;
-    Fragment<T, Columns, Depth> b;
+    OfA a;
+    OfB b;
   };
 
   /// Where a lane's rows of A and columns of B start.
@@ -66,20 +68,20 @@ struct Direct {
 #pragma unroll
       for (int i = 0; i < Rows::count; ++i)
         of_a[i] = matrices.template a_line<Matrices::a_along_k ? 1 : Rows::run, Rows::size>(
-            (strips_per_row > 1 ? tile.row : 0) + Product::first_row() + Rows::offset(i));
+            (strips_per_row > 1 ? tile.row : 0) + Product::first_row(), Rows::offset(i));
 #pragma unroll
       for (int i = 0; i < Columns::count; ++i)
-        of_b[i] = matrices.template b_line<Matrices::b_along_k ? 1 : Columns::run>(
-            tile.column + Product::first_column() + Columns::offset(i));
+        of_b[i] = pinned(matrices.template b_line<Matrices::b_along_k ? 1 : Columns::run>(
+            tile.column + Product::first_column() + Columns::offset(i)));
     }
 
     KILN_DEVICE void load(const Matrices& matrices, Index block, Index block_column, unsigned first_k,
                           Piece& piece) const {
       const i64 in_a = Matrices::a_offset(block, first_k);
       const i64 in_b = matrices.b_offset(block_column, first_k);
-      piece.a.template load<Matrices::a_along_k, Matrices::alignment>(
+      piece.a.template load<Matrices::alignment>(
           [&](int line, int k) { return of_a[line] + in_a + Matrices::a_offset(0, k); });
-      piece.b.template load<Matrices::b_along_k, Matrices::alignment>(
+      piece.b.template load<Matrices::b_alignment>(
           [&](int line, int k) { return of_b[line] + in_b + k * matrices.b_step(); });
     }
   };
@@ -163,6 +165,12 @@ struct Direct {
   static KILN_DEVICE void run(const Arguments& arguments) {
     const Matrices matrices(arguments);
     if (matrices.changes_nothing()) return;
+    const i64 thread = (i64{blockIdx.y} * gridDim.x + blockIdx.x) * Threads + threadIdx.x;
+    if (thread < arguments.prefetchers) {
+#pragma unroll
+      for (const ByteRange& range : arguments.prefetched)
+        prefetch(range, static_cast<unsigned>(thread), arguments.prefetchers);
+    }
     __shared__ int long_count;
     __shared__ u16 long_teams[teams];
     if (threadIdx.x == 0) long_count = 0;

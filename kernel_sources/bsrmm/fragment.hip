@@ -17,26 +17,53 @@ struct Spread {
   static KILN_DEVICE int offset(int i) { return i / Run * Lanes * Run + i % Run; }
 };
 
-/// `Depth` consecutive values of k for each of a lane's rows or columns.
-template <class T, class Lines, int Depth>
-struct Fragment {
-  T values[Lines::count][Depth];
+/// `Depth` consecutive values of k for each of a lane's rows or columns, in the order that they have in
+/// memory.
+template <class T, class Lines, int Depth, bool AlongK>
+class Fragment {
+ public:
+  static constexpr int depth = Depth;
 
   /// `address(line, k)` counts the lane's own lines and values of k.
-  template <bool AlongK, int Alignment, class Address>
+  template <int Alignment, class Address>
   KILN_DEVICE void load(Address address) {
-    constexpr int lines = AlongK ? 1 : Lines::run;
-    constexpr int ks = AlongK ? widest<T, Alignment, Depth> : 1;
+    constexpr int run = AlongK ? widest<T, Alignment, Depth> : Lines::run;
+    constexpr int across = AlongK ? Depth : Lines::count;
 #pragma unroll
-    for (int line = 0; line < Lines::count; line += lines) {
+    for (int at = 0; at < Lines::count * Depth; at += run) {
+      const T* source = AlongK ? address(at / across, at % across) : address(at % across, at / across);
+      if constexpr (per_unit == 1 || run > 1) {
+        const auto pack =
+            Access<Unit, run / per_unit, Alignment>::load(reinterpret_cast<const Unit*>(source));
 #pragma unroll
-      for (int k = 0; k < Depth; k += ks) {
-        const auto pack = Access<T, lines * ks, Alignment>::load(address(line, k));
-#pragma unroll
-        for (int i = 0; i < lines * ks; ++i) values[line + i / ks][k + i % ks] = pack.elements[i];
+        for (int i = 0; i < run / per_unit; ++i) units_[at / per_unit + i] = pack.elements[i];
+      } else {
+        units_[at / 2] = pair_of(at % 2 == 0 ? *source : element(at - 1), *source);
       }
     }
   }
+
+  KILN_DEVICE T operator()(int line, int k) const {
+    return element(AlongK ? line * Depth + k : k * Lines::count + line);
+  }
+
+ private:
+  /// 16-bit values stay in pairs until they are used, or each would take a register and wait for its load at
+  /// once.
+  using Unit = Choose<sizeof(T) == 2, u32, T>;
+  static constexpr int per_unit = sizeof(T) == 2 ? 2 : 1;
+
+  KILN_DEVICE T element(int at) const {
+    if constexpr (per_unit == 1) {
+      return units_[at];
+    } else {
+      T halves[2];
+      split_pair(units_[at / 2], halves[0], halves[1]);
+      return halves[at % 2];
+    }
+  }
+
+  Unit units_[(Lines::count * Depth - 1) / per_unit + 1];
 };
 
 }  // namespace kiln::bsrmm_kernels

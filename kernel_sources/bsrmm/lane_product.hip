@@ -53,15 +53,14 @@ class LaneProduct {
 
   KILN_DEVICE Sum& sum(int i) { return columns_[i / RowCount].sums[i % RowCount]; }
 
-  template <class T, int Depth>
-  KILN_DEVICE void add(const Fragment<T, Rows, Depth>& a, const Fragment<T, Columns, Depth>& b,
-                       bool conjugate_a) {
+  template <class OfA, class OfB>
+  KILN_DEVICE void add(const OfA& a, const OfB& b, bool conjugate_a) {
 #pragma unroll
-    for (int k = 0; k < Depth; ++k) {
+    for (int k = 0; k < OfA::depth; ++k) {
 #pragma unroll
       for (int i = 0; i < sum_count; ++i)
-        sum(i) = multiply_add(conjugate_if(conjugate_a, as<Sum>(a.values[i % RowCount][k])),
-                              as<Sum>(b.values[i / RowCount][k]), sum(i));
+        sum(i) = multiply_add(conjugate_if(conjugate_a, as<Sum>(a(i % RowCount, k))),
+                              as<Sum>(b(i / RowCount, k)), sum(i));
     }
   }
 

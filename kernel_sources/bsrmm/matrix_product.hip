@@ -37,12 +37,11 @@ class MatrixProduct {
     return sums_[tile / ColumnCount][tile % ColumnCount / 2][tile % 2][i % Tile::held];
   }
 
-  template <int Depth>
-  KILN_DEVICE void add(const Fragment<T, Rows, Depth>& a, const Fragment<T, Columns, Depth>& b,
-                       bool conjugate_a) {
-    static_assert(Depth % Tile::depth == 0, "a fragment must fill whole instructions");
+  template <class OfA, class OfB>
+  KILN_DEVICE void add(const OfA& a, const OfB& b, bool conjugate_a) {
+    static_assert(OfA::depth % Tile::depth == 0, "a fragment must fill whole instructions");
 #pragma unroll
-    for (int step = 0; step < Depth * parts; step += Tile::depth) {
+    for (int step = 0; step < OfA::depth * parts; step += Tile::depth) {
 #pragma unroll
       for (int pair = 0; pair < RowCount * ColumnCount / 2; ++pair) {
         const int row = pair % RowCount;
@@ -52,9 +51,9 @@ class MatrixProduct {
 #pragma unroll
         for (int i = 0; i < Tile::depth; ++i) {
           const int k = (step + i) / parts;
-          left[0][i] = part_of(b.values[column][k], step % parts);
-          left[1][i] = part_of(b.values[column + 1][k], step % parts);
-          right[i] = factor_for(conjugate_if(conjugate_a, a.values[row][k]), step % parts);
+          left[0][i] = part_of(b(column, k), step % parts);
+          left[1][i] = part_of(b(column + 1, k), step % parts);
+          right[i] = factor_for(conjugate_if(conjugate_a, a(row, k)), step % parts);
         }
         Tile::multiply_add(left, right, sums_[row][column / 2]);
       }

@@ -46,7 +46,7 @@ struct Cursor {
 /// With `RowsFirst`, the grid finishes some columns of C before it starts the next, which keeps a scattered
 /// pattern's B in the cache. Otherwise it finishes some rows, and reads A once.
 template <bool RowsFirst>
-struct Sweep {
+struct GridOrder {
   static KILN_DEVICE i64 row_group(const Arguments& arguments) {
     return arguments.first_row_group + (RowsFirst ? blockIdx.x : blockIdx.y);
   }
@@ -55,8 +55,10 @@ struct Sweep {
   }
 };
 
-/// `Alignment` divides every array's address and stride, and the length of a row-major row.
-template <class T, class IndexType, int Dim, bool AByRows, bool BByRows, bool CByRows, int Alignment>
+/// `Alignment` divides every array's address and stride, and the length of a row-major row. A packed B has
+/// more.
+template <class T, class IndexType, int Dim, bool AByRows, bool BByRows, bool CByRows, int Alignment,
+          int BAlignment>
 class Operands {
  public:
   using Element = T;
@@ -64,6 +66,7 @@ class Operands {
 
   static constexpr int dim = Dim;
   static constexpr int alignment = Alignment;
+  static constexpr int b_alignment = BAlignment;
   static constexpr bool a_along_k = AByRows;
   static constexpr bool b_along_k = !BByRows;
 
@@ -71,7 +74,14 @@ class Operands {
   template <int Lanes, int Count>
   using Rows = Spread<Lanes, Count, !AByRows || Lanes == 1 ? widest<T, Alignment, Count, Dim> : 1>;
   template <int Lanes, int Count>
-  using Columns = Spread<Lanes, Count, BByRows || (CByRows && Lanes == 1) ? widest<T, Alignment, Count> : 1>;
+  using Columns = Spread<Lanes, Count, BByRows || (CByRows && Lanes == 1) ? widest<T, BAlignment, Count> : 1>;
+  template <class Lines, int Depth>
+  using OfA = Fragment<T, Lines, Depth, a_along_k>;
+  template <class Lines, int Depth>
+  using OfB = Fragment<T, Lines, Depth, b_along_k>;
+  /// What one access can copy of a part of B.
+  template <int Length, int Count>
+  static constexpr int b_run = BByRows ? widest<T, BAlignment, Count> : widest<T, BAlignment, Dim, Length>;
 
   KILN_DEVICE explicit Operands(const Arguments& arguments)
       : arguments_(arguments),
@@ -82,12 +92,14 @@ class Operands {
   /// A * conj(B) is conj(conj(A) * B), and a lane holds less of A.
   KILN_DEVICE bool conjugates() const { return arguments_.conjugate_b; }
 
-  /// With alpha 0 every row is empty, so that A and B are not read. So is a row past the last.
+  KILN_DEVICE bool reads_operands() const { return arguments_.row_offsets && !equals(alpha_, 0); }
+  /// Where they are not read every row is empty. So is a row past the last.
   KILN_DEVICE Index first_block(i64 block_row) const {
-    if (!arguments_.row_offsets || equals(alpha_, 0)) return 0;
+    if (!reads_operands()) return 0;
     return from_zero(
         static_cast<const Index*>(arguments_.row_offsets)[least(block_row, arguments_.block_rows)]);
   }
+  KILN_DEVICE Index from_zero(Index index) const { return index - static_cast<Index>(arguments_.base); }
   /// As stored, so that nothing waits for it before it is used.
   KILN_DEVICE Index block_column(Index block) const {
     return static_cast<const Index*>(arguments_.column_indices)[block];
@@ -97,9 +109,11 @@ class Operands {
 
   /// For an access to `Run` rows. Those past the block's end read as its last, and their sums are dropped.
   template <int Run, int TileRows>
-  KILN_DEVICE const T* a_line(int row, unsigned k = 0) const {
-    if (Dim % TileRows != 0) row = least(row, Dim - Run);
-    return pinned(static_cast<const T*>(arguments_.a) + (row * (AByRows ? Dim : 1) + a_offset(0, k)));
+  KILN_DEVICE const T* a_line(int first_row, int further_rows, unsigned k = 0) const {
+    constexpr int row_step = AByRows ? Dim : 1;
+    const T* values = static_cast<const T*>(arguments_.a) + a_offset(0, k);
+    if (Dim % TileRows == 0) return pinned(values + first_row * row_step) + further_rows * row_step;
+    return pinned(values + least(first_row + further_rows, Dim - Run) * row_step);
   }
   static KILN_DEVICE i64 a_offset(Index block, unsigned k) {
     return static_cast<i64>(block) * (Dim * Dim) + k * (AByRows ? 1 : Dim);
@@ -108,8 +122,8 @@ class Operands {
   /// Likewise for `Run` columns.
   template <int Run>
   KILN_DEVICE const T* b_line(i64 column, unsigned k = 0) const {
-    return pinned(static_cast<const T*>(arguments_.b) +
-                  least(column, arguments_.n - Run) * (BByRows ? 1 : arguments_.b_stride) + k * b_step());
+    return static_cast<const T*>(arguments_.b) +
+           least(column, arguments_.b_columns - Run) * (BByRows ? 1 : arguments_.b_stride) + k * b_step();
   }
   KILN_DEVICE i64 b_offset(Index block_column, unsigned k) const {
     return (static_cast<i64>(from_zero(block_column)) * Dim + k) * b_step();
@@ -137,8 +151,6 @@ class Operands {
   }
 
  private:
-  KILN_DEVICE Index from_zero(Index index) const { return index - static_cast<Index>(arguments_.base); }
-
   template <int Count, class SumAt>
   KILN_DEVICE void update(T* elements, SumAt sum_at) const {
     using Run = Access<T, Count, Alignment>;

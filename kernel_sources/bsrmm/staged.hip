@@ -4,58 +4,9 @@
 
 #include "bsrmm/lane_product.hip"
 #include "bsrmm/matrix_product.hip"
+#include "bsrmm/panel.hip"
 
 namespace kiln::bsrmm_kernels {
-
-/// `Lines` rows of A or columns of B for `Length` values of k, in the order that they have in global memory.
-/// `Pitch` parts the lines, or else the groups of `Depth` values of k, so that lanes meet different banks.
-template <class T, bool AlongK, int Lines, int Length, int Depth, int Pitch>
-struct alignas(16) Panel {
-  T elements[(AlongK ? Lines : Length / Depth) * Pitch];
-
-  static KILN_DEVICE unsigned offset(unsigned line, unsigned k) {
-    return AlongK ? line * Pitch + k : k / Depth * Pitch + k % Depth * Lines + line;
-  }
-  KILN_DEVICE T* at(unsigned line, unsigned k) { return elements + offset(line, k); }
-};
-
-/// One thread's share of copying a panel, in runs of elements.
-template <class T, bool AlongK, int Lines, int Length, int Threads, int Run, int Alignment>
-class PanelCopy {
- public:
-  /// `start_of(line, k)` is the part of a source's address that is the same in every round.
-  template <class StartOf>
-  KILN_DEVICE explicit PanelCopy(StartOf start_of) {
-    for_each(
-        [&](int pass, unsigned line, unsigned k) { starts_[pass] = start_of(static_cast<int>(line), k); });
-  }
-
-  template <class Panel, class Exists, class OffsetOf>
-  KILN_DEVICE void start(Panel& panel, Exists exists, OffsetOf offset_of) const {
-    for_each([&](int pass, unsigned line, unsigned k) {
-      Access<T, Run, Alignment>::start_copy(panel.at(line, k), starts_[pass] + offset_of(k), exists(k));
-    });
-  }
-
- private:
-  static constexpr unsigned across = (AlongK ? Length : Lines) / Run;
-  static constexpr unsigned runs = Lines * Length / Run;
-
-  template <class Visit>
-  static KILN_DEVICE void for_each(Visit visit) {
-#pragma unroll
-    for (unsigned first = 0; first < runs; first += Threads) {
-      if (first + Threads > runs && first + threadIdx.x >= runs) break;
-      // Written so that the compiler sees what the passes have in common.
-      const unsigned inner = (Threads % across == 0 ? threadIdx.x : first + threadIdx.x) % across * Run;
-      const unsigned outer =
-          Threads % across == 0 ? first / across + threadIdx.x / across : (first + threadIdx.x) / across;
-      visit(first / Threads, AlongK ? outer : inner, AlongK ? inner : outer);
-    }
-  }
-
-  const T* starts_[(runs - 1) / Threads + 1]{};
-};
 
 template <class Matrices, class Product, class Order, int Threads, int ColumnTeams, int Depth, int Unroll,
           int Stages, int APitch, int BPitch>
@@ -65,10 +16,11 @@ struct Staged {
   using Index = typename Matrices::Index;
   using Rows = typename Product::Rows;
   using Columns = typename Product::Columns;
+  using OfA = typename Matrices::template OfA<Rows, Depth>;
+  using OfB = typename Matrices::template OfB<Columns, Depth>;
 
   static constexpr int threads = Threads;
   static constexpr int dim = Matrices::dim;
-  static constexpr int alignment = Matrices::alignment;
   static constexpr int rows = Threads / wave_size / ColumnTeams * Rows::size;
   static constexpr int columns = ColumnTeams * Columns::size;
   static constexpr int length = Product::k_lanes * Depth * Unroll;
@@ -86,11 +38,11 @@ struct Staged {
       const T* first_b = b.elements + own_b;
 #pragma unroll
       for (int first_k = 0; first_k < length; first_k += Product::k_lanes * Depth) {
-        Fragment<T, Rows, Depth> of_a;
-        Fragment<T, Columns, Depth> of_b;
-        of_a.template load<Matrices::a_along_k, 16>(
+        OfA of_a;
+        OfB of_b;
+        of_a.template load<16>(
             [&](int line, int k) { return first_a + a.offset(Rows::offset(line), first_k + k); });
-        of_b.template load<Matrices::b_along_k, 16>(
+        of_b.template load<16>(
             [&](int line, int k) { return first_b + b.offset(Columns::offset(line), first_k + k); });
         product.add(of_a, of_b, conjugate_a);
       }
@@ -98,22 +50,20 @@ struct Staged {
   };
 
   struct Copies {
-    static constexpr int k_run = widest<T, alignment, dim, length>;
-    static constexpr int row_run = Matrices::a_along_k ? 1 : widest<T, alignment, dim, rows>;
-    static constexpr int column_run = Matrices::b_along_k ? 1 : widest<T, alignment, columns>;
+    static constexpr int a_run = widest < T, Matrices::alignment, dim, Matrices::a_along_k ? length : rows > ;
+    static constexpr int b_run = Matrices::template b_run<length, columns>;
+    static constexpr int row_run = Matrices::a_along_k ? 1 : a_run;
+    static constexpr int column_run = Matrices::b_along_k ? 1 : b_run;
 
-    PanelCopy<T, Matrices::a_along_k, rows, length, Threads, Matrices::a_along_k ? k_run : row_run, alignment>
-        a;
-    PanelCopy<T, Matrices::b_along_k, columns, length, Threads, Matrices::b_along_k ? k_run : column_run,
-              alignment>
-        b;
+    typename decltype(Stage::a)::template Copy<Threads, a_run, Matrices::alignment> a;
+    typename decltype(Stage::b)::template Copy<Threads, b_run, Matrices::b_alignment> b;
 
     KILN_DEVICE Copies(const Matrices& matrices, int row, i64 column)
         : a([&](int line, unsigned k) {
-            return matrices.template a_line<row_run, rows>(row + line, Round::fixed_part(k));
+            return matrices.template a_line<row_run, rows>(row + line, 0, Round::fixed_part(k));
           }),
           b([&](int line, unsigned k) {
-            return matrices.template b_line<column_run>(column + line, Round::fixed_part(k));
+            return pinned(matrices.template b_line<column_run>(column + line, Round::fixed_part(k)));
           }) {}
 
     /// Past the row's end the panels get zeros, and the addresses stay those of the round's first block.
@@ -134,7 +84,7 @@ struct Staged {
   static KILN_DEVICE void run(const Arguments& arguments) {
     const Matrices matrices(arguments);
     if (matrices.changes_nothing()) return;
-    __shared__ Stage stages[Stages];
+    Stage* stages = dynamic_shared<Stage>();
     const u64 strip = Order::row_group(arguments);
     const auto block_row = static_cast<i64>(strip / strips_per_row);
     const int row = static_cast<int>(strip % strips_per_row) * rows;

@@ -1,6 +1,7 @@
 // Wide accesses to consecutive elements, and copies to shared memory that run beside the thread.
 #pragma once
 
+#include "common/byte_range.hpp"
 #include "common/conversions.hip"
 
 namespace kiln {
@@ -70,6 +71,18 @@ struct Access {
     store(destination, values);
   }
 };
+
+/// Starts the range on its way to the last-level cache, where the vendor has a means to. `threads` share the
+/// work.
+KILN_DEVICE void prefetch([[maybe_unused]] ByteRange range, [[maybe_unused]] unsigned thread,
+                          [[maybe_unused]] unsigned threads) {
+#ifdef __CUDACC_RTC__
+  constexpr unsigned step = 64;
+#pragma unroll 1
+  for (unsigned at = thread * step; at < range.bytes; at += threads * step)
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(static_cast<const char*>(range.first) + at));
+#endif
+}
 
 /// Closes the group of copies that this thread has started since the last one.
 KILN_DEVICE void end_copy_group() {

@@ -47,7 +47,7 @@ KILN_DEVICE T least(T a, T b) {
 /// loop.
 KILN_DEVICE unsigned pinned(unsigned value) {
 #ifdef __CUDACC_RTC__
-  asm volatile("" : "+r"(value));
+  asm("" : "+r"(value));
 #endif
   return value;
 }
@@ -57,7 +57,7 @@ template <class T>
 KILN_DEVICE const T* pinned(const T* address) {
 #ifdef __CUDACC_RTC__
   u64 global = __cvta_generic_to_global(address);
-  asm volatile("" : "+l"(global));
+  asm("" : "+l"(global));
   address = static_cast<const T*>(__cvta_global_to_generic(global));
 #endif
   return address;

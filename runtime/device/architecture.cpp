@@ -25,6 +25,12 @@ constexpr Family families[] = {
 
 }  // namespace
 
+int Architecture::shared_bytes() const {
+  if (name == "sm_90" || name == "sm_100" || name == "sm_103") return 227 << 10;
+  if (name == "sm_80" || name == "sm_87") return 163 << 10;
+  return vendor == Vendor::nvidia && has_matrix_tile() ? 99 << 10 : 64 << 10;
+}
+
 bool Architecture::has_matrix_tile() const {
   if (vendor != Vendor::nvidia) return vendor == Vendor::emulator;
   return parse_number<int>(std::string_view(name).substr(name.find('_') + 1)) >= 80;

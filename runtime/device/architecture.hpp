@@ -13,6 +13,8 @@ struct Architecture {
   Vendor vendor;
   int wave_size;
 
+  /// The most shared memory that a thread block can have.
+  int shared_bytes() const;
   /// Whether common/matrix_tile.hip works here.
   bool has_matrix_tile() const;
   /// Whether that multiplies f64 at least as fast as ordinary instructions do.

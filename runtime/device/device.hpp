@@ -27,6 +27,10 @@ struct DeviceInfo {
 };
 
 struct Extent {
+  /// HIP limits a grid's dimension to 2^32 threads, and CUDA its second to 65,535 blocks.
+  static constexpr std::int64_t most_blocks_in_x = 1 << 21;
+  static constexpr std::int64_t most_blocks_in_y = 65535;
+
   unsigned x = 1, y = 1, z = 1;
 };
 

@@ -40,6 +40,12 @@ class Operation {
   /// Asked only about values that the tunables list.
   virtual bool allows(const Problem& problem, const Architecture& architecture,
                       const Config& config) const = 0;
+  /// Lets a large space be listed quickly. The config's later tunables are not chosen yet, and hold their
+  /// first values. True promises that no choice of them is allowed.
+  virtual bool rules_out(const Problem& /*problem*/, const Architecture& /*architecture*/,
+                         const Config& /*config*/) const {
+    return false;
+  }
   virtual Config default_config(const Problem& problem, const Architecture& architecture) const = 0;
   /// Every kernel that a call may launch under the config.
   virtual std::vector<KernelSource> kernels(const Problem& problem, const Architecture& architecture,

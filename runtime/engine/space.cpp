@@ -3,23 +3,24 @@
 namespace kiln {
 
 std::vector<Config> Space::configs() const {
-  const std::vector<Tunable>& tunables = operation().tunables();
-  std::vector<Config> legal;
-  std::vector<std::size_t> digits(tunables.size());
   Config config;
-  for (const Tunable& tunable : tunables) config.push_back(tunable.values.front());
-  const auto advance = [&] {
-    for (std::size_t i = 0; i < tunables.size(); ++i) {
-      if (++digits[i] == tunables[i].values.size()) digits[i] = 0;
-      config[i] = tunables[i].values[digits[i]];
-      if (digits[i] != 0) return true;
-    }
-    return false;
-  };
-  do {
-    if (operation().allows(problem_, architecture_, config)) legal.push_back(config);
-  } while (advance());
+  for (const Tunable& tunable : operation().tunables()) config.push_back(tunable.values.front());
+  std::vector<Config> legal;
+  add_completions(config, 0, legal);
   return legal;
+}
+
+void Space::add_completions(Config& config, std::size_t chosen, std::vector<Config>& legal) const {
+  if (chosen == config.size()) {
+    if (operation().allows(problem_, architecture_, config)) legal.push_back(config);
+    return;
+  }
+  const std::vector<int>& values = operation().tunables()[chosen].values;
+  for (const int value : values) {
+    config[chosen] = value;
+    if (!operation().rules_out(problem_, architecture_, config)) add_completions(config, chosen + 1, legal);
+  }
+  config[chosen] = values.front();
 }
 
 std::optional<Config> Space::admit(std::string_view config_text) const {

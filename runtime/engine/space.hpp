@@ -22,6 +22,8 @@ class Space {
   std::optional<Config> admit(std::string_view config_text) const;
 
  private:
+  void add_completions(Config& config, std::size_t chosen, std::vector<Config>& legal) const;
+
   Problem problem_;
   Architecture architecture_;
 };

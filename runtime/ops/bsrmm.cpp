@@ -2,19 +2,24 @@
 
 #include "bsrmm/arguments.hpp"
 #include "runtime/ops/bsrmm_tiling.hpp"
+#include "runtime/ops/transpose.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/immortal.hpp"
+#include "runtime/support/rounding.hpp"
 
 namespace kiln::ops::bsrmm {
 namespace {
 
 constexpr int widest_access = 16;
-/// HIP limits a grid's dimension to 2^32 threads, and CUDA its second to 65,535 blocks.
-constexpr std::int64_t most_blocks_in_x = 1 << 21;
-constexpr std::int64_t most_blocks_in_y = 65535;
 /// Thread blocks for each compute unit, below which long rows are worth spreading over more.
 constexpr std::int64_t enough_blocks = 4;
 constexpr std::int64_t long_row_rounds = 16;
+/// Bounds the workspace: B is packed and multiplied in parts of about this many L2 caches.
+constexpr std::size_t packed_caches = 8;
+
+Transposer transposer_for(const Problem& problem) {
+  return {element_type_at(problem[trait::type]), problem[trait::n]};
+}
 
 class Bsrmm final : public Operation {
  public:
@@ -29,13 +34,18 @@ class Bsrmm final : public Operation {
                    {"align", 2},
                    {"n", 2},
                    {"rows", 0.5},
-                   {"row_length", 1}},
+                   {"row_length", 1},
+                   {"fill", 2, {"sparse", "full"}}},
                   bsrmm::tunables()) {}
 
   bool allows(const Problem& problem, const Architecture& architecture, const Config& config) const override {
-    const Knobs knobs = Knobs::of(config);
-    return Tiling(problem, knobs, architecture.wave_size).is_legal() &&
-           (knobs.matrix == 0 || architecture.has_matrix_tile());
+    return !rules_out(problem, architecture, config) &&
+           Tiling(problem, Knobs::of(config), architecture).is_legal();
+  }
+
+  bool rules_out(const Problem& problem, const Architecture& architecture,
+                 const Config& config) const override {
+    return Knobs::of(config).clash(problem, architecture);
   }
 
   Config default_config(const Problem& problem, const Architecture& architecture) const override {
@@ -44,7 +54,10 @@ class Bsrmm final : public Operation {
 
   std::vector<KernelSource> kernels(const Problem& problem, const Architecture& architecture,
                                     const Config& config) const override {
-    return {Tiling(problem, Knobs::of(config), architecture.wave_size).source()};
+    const Knobs knobs = Knobs::of(config);
+    std::vector<KernelSource> sources{Tiling(problem, knobs, architecture).source()};
+    if (knobs.pack != 0) sources.push_back(transposer_for(problem).source());
+    return sources;
   }
 
   std::vector<Problem> standard_grid() const override {
@@ -132,14 +145,124 @@ void check(const untyped::Bsrmm& call) {
          m, k, b.rows, b.columns, call.c.rows, call.c.columns);
 }
 
-/// Fewer than the tiling has room for, if the rows are few and long: the other teams then share them.
-int strips_per_block(const Tiling& tiling, const untyped::Bsr& a, std::int64_t column_groups,
-                     const DeviceInfo& device) {
-  const std::int64_t tiles = a.block_rows * tiling.strips_per_row() * column_groups;
-  const bool is_sparse_grid = tiles < enough_blocks * device.compute_units * tiling.strips_per_block() / 8;
-  const bool has_long_rows = a.blocks / a.block_rows * a.block_dim >= long_row_rounds * tiling.round_length();
-  return is_sparse_grid && has_long_rows ? 1 : tiling.strips_per_block();
-}
+/// The launches of one call.
+class Launches {
+ public:
+  Launches(Executor& executor, const Variant& variant, const untyped::Bsrmm& call)
+      : executor_(executor), variant_(variant), call_(call) {}
+
+  void enqueue(const ScalarArgument& alpha, const ScalarArgument& beta) {
+    arguments_.alpha = alpha;
+    arguments_.beta = beta;
+    const std::int64_t n = call_.c.columns;
+    if (knobs_.pack == 0 || !arguments_.row_offsets) {
+      multiply(call_.b.values, call_.b.leading_dimension, n, call_.c.values, n);
+      return;
+    }
+    const std::int64_t k = a_.block_columns * a_.block_dim;
+    const std::int64_t affordable =
+        static_cast<std::int64_t>(packed_caches * device_.l2_bytes) / (k * type_.bytes);
+    const std::int64_t width = round_up(std::clamp<std::int64_t>(affordable, 1, Transposer::most_columns),
+                                        tiling_.columns_per_block());
+    for (std::int64_t first = 0; first < n; first += width) {
+      const auto from_first = [&](const untyped::Dense& matrix) {
+        return static_cast<const char*>(matrix.values) + first * column_step(matrix) * type_.bytes;
+      };
+      const untyped::Dense part{
+          k,       std::min(width, n - first), column_step(call_.b), from_first(call_.b),
+          a_.type, kiln_order_column};
+      const untyped::Dense b = transposer_for(variant_.problem).pack(executor_, variant_.kernels[1], part);
+      multiply(b.values, b.leading_dimension, b.columns, from_first(call_.c), part.columns);
+    }
+  }
+
+ private:
+  /// Both op(B) and C are stored by columns.
+  static std::int64_t column_step(const untyped::Dense& matrix) { return matrix.leading_dimension; }
+
+  void multiply(const void* b, std::int64_t b_stride, std::int64_t b_columns, const void* c, std::int64_t n) {
+    arguments_.b = b;
+    arguments_.b_stride = b_stride;
+    arguments_.b_columns = b_columns;
+    arguments_.c = const_cast<void*>(c);
+    arguments_.n = n;
+    const std::int64_t column_groups = divide_up(n, tiling_.columns_per_block());
+    arguments_.strips_per_block = strips_per_block(column_groups);
+    const std::int64_t row_groups =
+        divide_up(a_.block_rows * tiling_.strips_per_row(), arguments_.strips_per_block);
+    if (knobs_.prefetch != 0) plan_prefetch(row_groups * column_groups);
+
+    const bool rows_first = knobs_.rows_first != 0;
+    long long& x = rows_first ? arguments_.first_row_group : arguments_.first_column_group;
+    long long& y = rows_first ? arguments_.first_column_group : arguments_.first_row_group;
+    const std::int64_t width = rows_first ? row_groups : column_groups;
+    const std::int64_t height = rows_first ? column_groups : row_groups;
+    for (y = 0; y < height; y += Extent::most_blocks_in_y) {
+      for (x = 0; x < width; x += Extent::most_blocks_in_x) {
+        const Extent blocks{
+            static_cast<unsigned>(std::min<std::int64_t>(width - x, Extent::most_blocks_in_x)),
+            static_cast<unsigned>(std::min<std::int64_t>(height - y, Extent::most_blocks_in_y))};
+        executor_.launch(
+            variant_.kernels[0],
+            {blocks, {static_cast<unsigned>(knobs_.threads)}, static_cast<unsigned>(tiling_.shared_bytes())},
+            arguments_);
+      }
+    }
+  }
+
+  /// Fewer than the tiling has room for, if the rows are few and long: the other teams then share them.
+  int strips_per_block(std::int64_t column_groups) const {
+    const int room = tiling_.strips_per_block();
+    const std::int64_t tiles = a_.block_rows * tiling_.strips_per_row() * column_groups;
+    const bool is_sparse_grid = tiles < enough_blocks * device_.compute_units * room / 8;
+    const bool has_long_rows =
+        a_.blocks / a_.block_rows * a_.block_dim >= long_row_rounds * tiling_.round_length();
+    return knobs_.stages == 0 && is_sparse_grid && has_long_rows ? 1 : room;
+  }
+
+  void plan_prefetch(std::int64_t thread_blocks) {
+    if (!arguments_.row_offsets) return;
+    const auto range = [&](const void* first, std::int64_t bytes, std::size_t share) {
+      return ByteRange{first, static_cast<std::size_t>(bytes) <= device_.l2_bytes / share
+                                  ? static_cast<unsigned>(bytes)
+                                  : 0};
+    };
+    const int index = index_bytes(a_.index_type);
+    const untyped::Dense& b = call_.b;
+    const bool by_rows = b.order == kiln_order_row;
+    const std::int64_t b_span =
+        ((by_rows ? b.rows : b.columns) - 1) * b.leading_dimension + (by_rows ? b.columns : b.rows);
+    arguments_.prefetched[0] = range(a_.row_offsets, (a_.block_rows + 1) * index, 16);
+    arguments_.prefetched[1] = range(a_.column_indices, a_.blocks * index, 16);
+    if (knobs_.pack == 0 && b_span <= 2 * b.rows * b.columns)
+      arguments_.prefetched[2] = range(b.values, b_span * type_.bytes, 8);
+    if (knobs_.prefetch > 1)
+      arguments_.prefetched[3] = range(a_.values, a_.blocks * a_.block_dim * a_.block_dim * type_.bytes, 2);
+    arguments_.prefetchers = static_cast<unsigned>(
+        std::min<std::int64_t>(thread_blocks * knobs_.threads, 512 * device_.compute_units));
+  }
+
+  Executor& executor_;
+  const Variant& variant_;
+  const untyped::Bsrmm& call_;
+  const untyped::Bsr& a_ = call_.a;
+  const ElementType& type_ = element_type_at(variant_.problem[trait::type]);
+  const DeviceInfo& device_ = executor_.device().info();
+  const Knobs knobs_ = Knobs::of(variant_.selection.config);
+  const Tiling tiling_{variant_.problem, knobs_, device_.architecture};
+  bsrmm_kernels::Arguments arguments_ = [this] {
+    bsrmm_kernels::Arguments arguments{};
+    arguments.row_offsets = a_.blocks == 0 || a_.block_columns == 0 ? nullptr : a_.row_offsets;
+    arguments.column_indices = a_.column_indices;
+    arguments.a = a_.values;
+    arguments.block_rows = a_.block_rows;
+    arguments.block_columns = a_.block_columns;
+    arguments.c_stride = call_.c.leading_dimension;
+    arguments.base = a_.base;
+    arguments.conjugate_b = call_.op_b == kiln_operation_conjugate_transpose;
+    return arguments;
+  }();
+};
 
 }  // namespace
 
@@ -153,11 +276,13 @@ Problem problem_of(const untyped::Bsrmm& call) {
   const ElementType& type = element_type(a.type);
   // Either direction describes a block of one value.
   const bool by_rows = a.direction == kiln_direction_row || a.block_dim == 1;
+  const bool is_full = static_cast<double>(a.blocks) * full_spacing >=
+                       static_cast<double>(a.block_rows) * static_cast<double>(a.block_columns);
   return {&operation(),
           {type.position(), a.index_type == kiln_indextype_i64 ? 1 : 0, a.block_dim,
            by_rows ? kiln_order_row : kiln_order_column, b_of(call).order, c_of(call).order,
            alignment_of(call, type), n_buckets.of(call.c.columns), row_buckets.of(a.block_rows),
-           row_length_buckets.of(a.blocks / std::max<std::int64_t>(a.block_rows, 1))}};
+           row_length_buckets.of(a.blocks / std::max<std::int64_t>(a.block_rows, 1)), is_full ? 1 : 0}};
 }
 
 void run(Executor& executor, const untyped::Bsrmm& call) {
@@ -165,46 +290,13 @@ void run(Executor& executor, const untyped::Bsrmm& call) {
   const untyped::Bsr& a = call.a;
   const std::int64_t n = call.c.columns;
   const ElementType& compute = element_type(a.type).compute();
-  bsrmm_kernels::Arguments arguments{
-      .row_offsets = a.blocks == 0 || a.block_columns == 0 ? nullptr : a.row_offsets,
-      .column_indices = a.column_indices,
-      .a = a.values,
-      .b = call.b.values,
-      .c = const_cast<void*>(call.c.values),
-      .block_rows = a.block_rows,
-      .n = n,
-      .b_stride = call.b.leading_dimension,
-      .c_stride = call.c.leading_dimension,
-      .first_row_group = 0,
-      .first_column_group = 0,
-      .alpha = scalar_argument(call.alpha, compute, "alpha"),
-      .beta = scalar_argument(call.beta, compute, "beta"),
-      .base = a.base,
-      .strips_per_block = 0,
-      .conjugate_b = call.op_b == kiln_operation_conjugate_transpose};
+  const ScalarArgument alpha = scalar_argument(call.alpha, compute, "alpha");
+  const ScalarArgument beta = scalar_argument(call.beta, compute, "beta");
   if (a.block_rows == 0 || n == 0) return;
   const Variant& variant = executor.variant(problem_of(call), [&] {
     return fmt::format("rows={} columns={} blocks={} n={}", a.block_rows, a.block_columns, a.blocks, n);
   });
-  const DeviceInfo& device = executor.device().info();
-  const Tiling tiling(variant.problem, Knobs::of(variant.selection.config), device.architecture.wave_size);
-  const std::int64_t column_groups = (n - 1) / tiling.columns_per_block() + 1;
-  arguments.strips_per_block = strips_per_block(tiling, a, column_groups, device);
-  const std::int64_t row_groups =
-      (a.block_rows * tiling.strips_per_row() - 1) / arguments.strips_per_block + 1;
-
-  const bool rows_first = tiling.rows_first();
-  long long& x = rows_first ? arguments.first_row_group : arguments.first_column_group;
-  long long& y = rows_first ? arguments.first_column_group : arguments.first_row_group;
-  const std::int64_t width = rows_first ? row_groups : column_groups;
-  const std::int64_t height = rows_first ? column_groups : row_groups;
-  for (y = 0; y < height; y += most_blocks_in_y) {
-    for (x = 0; x < width; x += most_blocks_in_x) {
-      const Extent blocks{static_cast<unsigned>(std::min<std::int64_t>(width - x, most_blocks_in_x)),
-                          static_cast<unsigned>(std::min<std::int64_t>(height - y, most_blocks_in_y))};
-      executor.launch(variant.kernels[0], {blocks, {static_cast<unsigned>(tiling.threads())}}, arguments);
-    }
-  }
+  Launches(executor, variant, call).enqueue(alpha, beta);
 }
 
 }  // namespace kiln::ops::bsrmm

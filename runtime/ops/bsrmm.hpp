@@ -8,8 +8,11 @@
 namespace kiln::ops::bsrmm {
 
 namespace trait {
-enum : std::size_t { type, index, block, a, b, c, align, n, rows, row_length };
+enum : std::size_t { type, index, block, a, b, c, align, n, rows, row_length, fill };
 }
+
+/// A pattern is full if it has at least one block in this many.
+constexpr std::int64_t full_spacing = 16;
 
 constexpr Buckets n_buckets{1, 512, 1};
 constexpr Buckets row_buckets{1 << 6, 1 << 22, 2};

@@ -2,20 +2,18 @@
 
 #include <fmt/format.h>
 
+#include "runtime/ops/transpose.hpp"
+#include "runtime/support/rounding.hpp"
+
 namespace kiln::ops::bsrmm {
 namespace {
 
 constexpr int matrix_k_lanes = 4;
 constexpr int widest_access = 16;
 constexpr int bank_row_bytes = 128;
-/// What every GPU gives a kernel without being asked.
-constexpr int most_shared_bytes = 48 << 10;
 constexpr int most_sum_registers = 128;
 /// For sums and operands, which leaves room for addresses.
-constexpr int most_registers = 192;
-
-int divide_up(int size, int part) { return (size - 1) / part + 1; }
-int round_up(int size, int multiple) { return divide_up(size, multiple) * multiple; }
+constexpr int most_registers = 224;
 
 int largest_divisor(int size, int limit) {
   while (size % limit != 0) --limit;
@@ -26,8 +24,11 @@ int largest_divisor(int size, int limit) {
 
 std::vector<Tunable> tunables() {
   return {{"matrix", {0, 1}},
+          {"pack", {0, 1}},
           {"stages", {0, 2, 3, 4}},
-          {"threads", {32, 64, 128, 256, 512}},
+          {"window", {0, 4, 8, 12, 16, 24}},
+          {"strips", {1, 2, 4}},
+          {"threads", {32, 64, 128, 256, 512, 1024}},
           {"rows", {1, 2, 4, 8}},
           {"columns", {1, 2, 4, 8, 16}},
           {"column_lanes", {1, 2, 4, 8, 16, 32}},
@@ -36,30 +37,47 @@ std::vector<Tunable> tunables() {
           {"vector", {1, 2, 4, 8}},
           {"unroll", {1, 2, 4, 8}},
           {"rows_first", {0, 1}},
-          {"apart", {0, 1}}};
+          {"apart", {0, 1}},
+          {"prefetch", {0, 1, 2}}};
 }
 
 Knobs Knobs::of(const Config& config) {
-  return {config[0], config[1], config[2], config[3], config[4],  config[5],
-          config[6], config[7], config[8], config[9], config[10], config[11]};
+  std::array<int, sizeof(Knobs) / sizeof(int)> values{};
+  std::copy_n(config.begin(), values.size(), values.begin());
+  return std::bit_cast<Knobs>(values);
 }
 
 Config Knobs::config() const {
-  return {matrix,       stages, threads, rows,   columns,    column_lanes,
-          column_teams, split,  vector,  unroll, rows_first, apart};
+  const auto values = std::bit_cast<std::array<int, sizeof(Knobs) / sizeof(int)>>(*this);
+  return {values.begin(), values.end()};
 }
 
-Tiling::Tiling(const Problem& problem, const Knobs& knobs, int wave_size)
+bool Knobs::clash(const Problem& problem, const Architecture& architecture) const {
+  const bool is_by_columns = problem[trait::b] == kiln_order_column && problem[trait::c] == kiln_order_column;
+  if (pack != 0 && (!is_by_columns || problem[trait::n] < 4)) return true;
+  if (matrix != 0 && (split > 1 || column_lanes > 1 || !architecture.has_matrix_tile())) return true;
+  if (window != 0 ? matrix == 0 || stages == 0 || column_teams > 1 || problem[trait::fill] == 0
+                  : strips > 1 || threads > 512)
+    return true;
+  if (prefetch != 0 && (stages != 0 || problem[trait::n] > 32)) return true;
+  if (apart != 0 && (column_lanes == 1 || pack != 0 || stages != 0 || problem[trait::b] == kiln_order_row))
+    return true;
+  return split * column_lanes > architecture.wave_size ||
+         (matrix == 0 &&
+          (threads > 256 || std::int64_t{columns} * column_lanes * column_teams > problem[trait::n]));
+}
+
+Tiling::Tiling(const Problem& problem, const Knobs& knobs, const Architecture& architecture)
     : problem_(problem),
       type_(element_type_at(problem[trait::type])),
       knobs_(knobs),
-      wave_size_(wave_size),
+      architecture_(architecture),
       dim_(static_cast<int>(problem[trait::block])),
       k_lanes_(knobs.matrix != 0 ? matrix_k_lanes : knobs.split),
-      column_lanes_(knobs.matrix != 0 ? wave_size / matrix_k_lanes : knobs.column_lanes),
-      row_lanes_(std::max(wave_size / (k_lanes_ * column_lanes_), 1)),
-      row_teams_(is_staged() ? std::max(knobs.threads / wave_size / knobs.column_teams, 1) : 1),
-      depth_(is_staged() ? knobs.vector : largest_divisor(dim_, knobs.vector)) {
+      column_lanes_(knobs.matrix != 0 ? wave_size_ / matrix_k_lanes : knobs.column_lanes),
+      row_lanes_(std::max(wave_size_ / (k_lanes_ * column_lanes_), 1)),
+      row_teams_(is_staged() ? std::max(knobs.threads / wave_size_ / knobs.column_teams, 1) : 1),
+      depth_(knobs.stages > 0 ? knobs.vector : largest_divisor(dim_, knobs.vector)) {
   if (knobs.matrix != 0) {
     row_lanes_ = column_lanes_ / (type_.is_complex ? 2 : 1);
   } else if (!is_staged()) {
@@ -72,51 +90,62 @@ Tiling::Tiling(const Problem& problem, const Knobs& knobs, int wave_size)
 
 int Tiling::registers() const {
   const int matrix_sum_bytes = wave_size_ / (matrix_k_lanes * matrix_k_lanes) * (type_.is_16_bit() ? 4 : 8);
-  const int sums =
-      lane_rows_ * knobs_.columns * (knobs_.matrix != 0 ? matrix_sum_bytes : type_.compute().bytes) / 4;
-  const int operands =
-      (is_staged() ? 1 : knobs_.unroll) * depth_ * (lane_rows_ + knobs_.columns) * type_.bytes / 4;
+  const int sums = knobs_.strips * lane_rows_ * knobs_.columns *
+                   (knobs_.matrix != 0 ? matrix_sum_bytes : type_.compute().bytes) / 4;
+  const int of_a = is_windowed() ? knobs_.strips * knobs_.unroll * dim_ / k_lanes_
+                                 : (is_staged() ? 1 : knobs_.unroll) * depth_;
+  const int of_b = (knobs_.stages > 0 ? 1 : knobs_.unroll) * depth_;
+  const int operands = (of_a * lane_rows_ + of_b * knobs_.columns) * type_.bytes / 4;
   return sums > most_sum_registers ? most_registers + 1 : sums + operands;
 }
 
-Tiling::Panel Tiling::panel(bool along_k, int lines) const {
+Tiling::Panel Tiling::panel(bool along_k, int lines, int length) const {
   int pitch = 0;
   if (along_k) {
     // An odd multiple of what a line's lanes read at once.
     const int read = std::max(k_lanes_ * depth_ * type_.bytes, widest_access);
-    pitch = read * (divide_up(round_length() * type_.bytes, read) | (read < bank_row_bytes ? 1 : 0));
+    pitch = read * (divide_up(length * type_.bytes, read) | (read < bank_row_bytes ? 1 : 0));
   } else {
     pitch = round_up(depth_ * lines * type_.bytes, bank_row_bytes) +
             std::max(bank_row_bytes / k_lanes_ % bank_row_bytes, k_lanes_ > 1 ? widest_access : 0);
   }
-  return {pitch / type_.bytes, pitch * (along_k ? lines : round_length() / depth_)};
+  return {pitch / type_.bytes, pitch * (along_k ? lines : length / depth_)};
 }
 
 Tiling::Panel Tiling::a_panel() const {
-  return panel(problem_[trait::a] == kiln_order_row, lane_rows_ * row_lanes_ * row_teams_);
+  return panel(problem_[trait::a] == kiln_order_row, lane_rows_ * row_lanes_ * row_teams_, round_length());
 }
 
 Tiling::Panel Tiling::b_panel() const {
-  return panel(problem_[trait::b] == kiln_order_column, columns_per_block());
+  return panel(!b_by_rows(), columns_per_block(), is_windowed() ? knobs_.window * dim_ : round_length());
+}
+
+int Tiling::b_alignment() const {
+  return knobs_.pack != 0 ? Transposer::alignment : static_cast<int>(problem_[trait::align]);
+}
+
+int Tiling::shared_bytes() const {
+  return knobs_.stages == 0 ? 0 : knobs_.stages * ((is_staged() ? a_panel().bytes : 0) + b_panel().bytes);
 }
 
 bool Tiling::is_legal() const {
-  if (knobs_.threads < wave_size_ || k_lanes_ * column_lanes_ > wave_size_ || teams() < knobs_.column_teams)
-    return false;
-  if (knobs_.matrix != 0 && (knobs_.split > 1 || knobs_.column_lanes > 1 || knobs_.columns < 2)) return false;
+  if (knobs_.threads < wave_size_ || teams() < knobs_.column_teams) return false;
+  if (knobs_.matrix != 0 && knobs_.columns < 2) return false;
   if (knobs_.matrix != 0 && type_.is_16_bit() && depth_ % 4 != 0) return false;
-  if (knobs_.apart != 0 &&
-      (knobs_.column_lanes == 1 || team_lanes() == wave_size_ || problem_[trait::b] == kiln_order_row))
-    return false;
+  if (knobs_.apart != 0 && team_lanes() == wave_size_) return false;
   // A smaller value would name the same kernel.
   if (2 * lane_rows_ <= knobs_.rows || 2 * depth_ <= knobs_.vector) return false;
   if (registers() > most_registers / std::max(knobs_.threads / 256, 1)) return false;
-  return suits_columns() && (is_staged() ? suits_staged() : suits_direct());
+  if (!suits_columns()) return false;
+  if (knobs_.stages == 0) return suits_direct();
+  const int piece_bytes = depth_ * type_.bytes;
+  if (piece_bytes > widest_access || piece_bytes < widest_access / (knobs_.matrix != 0 ? 2 : 1)) return false;
+  return (is_staged() ? suits_staged() : suits_windowed()) && shared_bytes() <= architecture_.shared_bytes();
 }
 
 bool Tiling::suits_columns() const {
   const auto n = static_cast<int>(problem_[trait::n]);
-  if (rows_first() && columns_per_block() >= n) return false;
+  if (knobs_.rows_first != 0 && columns_per_block() >= n) return false;
   if (knobs_.matrix != 0) return columns_per_block() <= std::max(n, 2 * column_lanes_);
   // With many columns, a lane that does not reuse what it loads is bound to lose.
   const int least_reuse = type_.bytes == 16 ? 2 : 4;
@@ -136,8 +165,6 @@ bool Tiling::suits_direct() const {
 }
 
 bool Tiling::suits_staged() const {
-  const int piece_bytes = depth_ * type_.bytes;
-  if (piece_bytes > widest_access || piece_bytes < widest_access / (knobs_.matrix != 0 ? 2 : 1)) return false;
   if (knobs_.threads > 256 || dim_ < 4 || round_length() < 8 || round_length() > 128) return false;
   if ((knobs_.matrix == 0 || row_teams_ > 1) && row_lanes_ * row_teams_ > dim_) return false;
   if (strips_per_row_ > 1 && lane_rows_ * row_lanes_ * row_teams_ < 16) return false;
@@ -147,36 +174,55 @@ bool Tiling::suits_staged() const {
   const int copies =
       stage_bytes / knobs_.threads / static_cast<int>(std::max<std::int64_t>(problem_[trait::align], 4));
   const int products = knobs_.unroll * depth_ * lane_rows_ * knobs_.columns / (knobs_.matrix != 0 ? 2 : 1);
-  return copies <= 24 && products <= 1024 && knobs_.stages * stage_bytes <= most_shared_bytes;
+  return copies <= 24 && products <= 1024;
+}
+
+bool Tiling::suits_windowed() const {
+  if (strips_per_row_ > 1 || dim_ > 64 || dim_ % (k_lanes_ * depth_) != 0 || knobs_.unroll < 2 ||
+      knobs_.unroll > 4)
+    return false;
+  // With fewer block rows, the window would bring in more of B than they need.
+  return strips_per_block() >= full_spacing / 2 &&
+         b_panel().bytes / knobs_.threads / std::max(b_alignment(), 4) <= 24;
 }
 
 KernelSource Tiling::source() const {
-  const auto by_rows = [&](std::size_t operand) { return problem_[operand] == kiln_order_row; };
-  const auto letter = [&](std::size_t operand) { return by_rows(operand) ? 'r' : 'c'; };
+  const bool a_by_rows = problem_[trait::a] == kiln_order_row;
+  const bool c_by_rows = problem_[trait::c] == kiln_order_row;
   const int index_bits = problem_[trait::index] == 0 ? 32 : 64;
   const std::string matrices =
-      fmt::format("bsrmm_kernels::Operands<{}, u{}, {}, {}, {}, {}, {}>", type_.name, index_bits, dim_,
-                  by_rows(trait::a), by_rows(trait::b), by_rows(trait::c), problem_[trait::align]);
+      fmt::format("Operands<{}, u{}, {}, {}, {}, {}, {}, {}>", type_.name, index_bits, dim_, a_by_rows,
+                  b_by_rows(), c_by_rows, problem_[trait::align], b_alignment());
   const std::string product =
       knobs_.matrix != 0
-          ? fmt::format("MatrixProduct<{}, {}, {}>", matrices, lane_rows_, knobs_.columns)
-          : fmt::format("LaneProduct<{}, {}, {}, {}, {}, {}, {}>", matrices, lane_rows_, knobs_.columns,
-                        row_lanes_, column_lanes_, k_lanes_, knobs_.apart != 0);
-  const std::string entry = fmt::format(
-      "bsrmm_{}_i{}_block{}_{}{}{}_align{}_{}_stages{}_threads{}_tile{}x{}x{}_lanes{}x{}x{}_teams{}_unroll{}{"
-      "}",
-      type_.name, index_bits, dim_, letter(trait::a), letter(trait::b), letter(trait::c),
-      problem_[trait::align], knobs_.matrix != 0 ? "matrix" : "scalar", knobs_.stages, knobs_.threads,
-      lane_rows_, knobs_.columns, depth_, row_lanes_, column_lanes_, k_lanes_, knobs_.column_teams,
-      knobs_.unroll, std::string(rows_first() ? "_rows_first" : "") + (knobs_.apart ? "_apart" : ""));
-  const std::string common =
-      fmt::format("{}, bsrmm_kernels::{}, bsrmm_kernels::Sweep<{}>, {}, {}, {}, {}", matrices, product,
-                  rows_first(), knobs_.threads, knobs_.column_teams, depth_, knobs_.unroll);
-  if (!is_staged())
-    return instantiate("bsrmm/direct.hip", entry, fmt::format("bsrmm_kernels::Direct<{}>", common));
-  return instantiate("bsrmm/staged.hip", entry,
-                     fmt::format("bsrmm_kernels::Staged<{}, {}, {}, {}>", common, knobs_.stages,
-                                 a_panel().pitch, b_panel().pitch));
+          ? fmt::format("MatrixProduct<bsrmm_kernels::{}, {}, {}>", matrices, lane_rows_, knobs_.columns)
+          : fmt::format("LaneProduct<bsrmm_kernels::{}, {}, {}, {}, {}, {}, {}>", matrices, lane_rows_,
+                        knobs_.columns, row_lanes_, column_lanes_, k_lanes_, knobs_.apart != 0);
+  const int teams = is_windowed() ? knobs_.strips : knobs_.column_teams;
+  const auto letter = [](bool by_rows) { return by_rows ? 'r' : 'c'; };
+  const auto instance = [&](const char* file, const char* algorithm, const std::string& detail,
+                            const std::string& more) {
+    return instantiate(
+        fmt::format("bsrmm/{}.hip", file),
+        fmt::format("bsrmm_{}_i{}_block{}_{}{}{}_align{}_{}{}_{}_threads{}_tile{}x{}x{}_lanes{}x{}x{}_teams{}"
+                    "_unroll{}{}{}",
+                    type_.name, index_bits, dim_, letter(a_by_rows),
+                    knobs_.pack != 0 ? 'p' : letter(b_by_rows()), letter(c_by_rows), problem_[trait::align],
+                    file, detail, knobs_.matrix != 0 ? "matrix" : "scalar", knobs_.threads, lane_rows_,
+                    knobs_.columns, depth_, row_lanes_, column_lanes_, k_lanes_, teams, knobs_.unroll,
+                    knobs_.rows_first != 0 ? "_rows_first" : "", knobs_.apart != 0 ? "_apart" : ""),
+        fmt::format("bsrmm_kernels::{}<bsrmm_kernels::{}, bsrmm_kernels::{}, bsrmm_kernels::GridOrder<{}>, "
+                    "{}, {}, {}, {}{}>",
+                    algorithm, matrices, product, knobs_.rows_first != 0, knobs_.threads, teams, depth_,
+                    knobs_.unroll, more));
+  };
+  if (is_windowed())
+    return instance("windowed", "Windowed", fmt::format("{}x{}", knobs_.stages, knobs_.window),
+                    fmt::format(", {}, {}, {}", knobs_.stages, knobs_.window, b_panel().pitch));
+  if (is_staged())
+    return instance("staged", "Staged", std::to_string(knobs_.stages),
+                    fmt::format(", {}, {}, {}", knobs_.stages, a_panel().pitch, b_panel().pitch));
+  return instance("direct", "Direct", "", "");
 }
 
 Knobs default_knobs(const Problem& problem, const Architecture& architecture) {
@@ -186,7 +232,7 @@ Knobs default_knobs(const Problem& problem, const Architecture& architecture) {
   Knobs knobs;
   knobs.rows = std::min(4, static_cast<int>(std::bit_ceil(static_cast<unsigned>(dim))));
   knobs.columns = std::min(n, type.bytes == 16 ? 2 : 4);
-  if (!Tiling(problem, knobs, architecture.wave_size).is_legal()) knobs.rows /= 2;
+  if (!Tiling(problem, knobs, architecture).is_legal()) knobs.rows /= 2;
   return knobs;
 }
 

@@ -11,8 +11,14 @@ std::vector<Tunable> tunables();
 struct Knobs {
   /// Whether to use matrix instructions, which fix the lanes' roles: `column_lanes` and `split` are then 1.
   int matrix = 0;
+  /// Whether B is first copied from columns to rows.
+  int pack = 0;
   /// Of copies to shared memory. With 0, operands go straight to registers.
   int stages = 0;
+  /// The block columns of a window that moves over B, and the block rows of a wave under it. With 0, a stage
+  /// holds only what one block row needs.
+  int window = 0;
+  int strips = 1;
   int threads = 128;
   /// The most of a block's rows that a lane takes, and its columns of C.
   int rows = 1;
@@ -27,25 +33,28 @@ struct Knobs {
   int unroll = 1;
   int rows_first = 0;
   int apart = 0;
+  int prefetch = 0;
 
   static Knobs of(const Config& config);
   Config config() const;
+  /// Whether some of them cannot go together, whatever those are that still have their first values.
+  bool clash(const Problem& problem, const Architecture& architecture) const;
 };
 
 /// What follows from a config for a problem.
 class Tiling {
  public:
-  Tiling(const Problem& problem, const Knobs& knobs, int wave_size);
+  Tiling(const Problem& problem, const Knobs& knobs, const Architecture& architecture);
 
   /// Whether it gives a kernel that no other config does, and that has a chance of winning.
   bool is_legal() const;
   KernelSource source() const;
 
-  int threads() const { return knobs_.threads; }
-  bool rows_first() const { return knobs_.rows_first != 0; }
+  /// What a launch must ask for.
+  int shared_bytes() const;
   /// A strip is the rows of a block row that one tile covers.
   int strips_per_row() const { return strips_per_row_; }
-  int strips_per_block() const { return is_staged() ? 1 : teams() / knobs_.column_teams; }
+  int strips_per_block() const { return is_staged() ? 1 : teams() / knobs_.column_teams * knobs_.strips; }
   int columns_per_block() const { return team_columns() * knobs_.column_teams; }
   /// The values of k that a team takes at a time.
   int round_length() const { return k_lanes_ * depth_ * knobs_.unroll; }
@@ -56,23 +65,28 @@ class Tiling {
     int bytes;
   };
 
-  bool is_staged() const { return knobs_.stages > 0; }
+  bool is_windowed() const { return knobs_.window > 0; }
+  bool is_staged() const { return knobs_.stages > 0 && !is_windowed(); }
+  bool b_by_rows() const { return knobs_.pack != 0 || problem_[trait::b] == kiln_order_row; }
+  int b_alignment() const;
   int team_lanes() const { return knobs_.matrix != 0 ? wave_size_ : k_lanes_ * row_lanes_ * column_lanes_; }
   int teams() const { return knobs_.threads / team_lanes(); }
   int team_columns() const { return column_lanes_ * knobs_.columns; }
   int registers() const;
-  Panel panel(bool along_k, int lines) const;
+  Panel panel(bool along_k, int lines, int length) const;
   Panel a_panel() const;
   Panel b_panel() const;
 
   bool suits_columns() const;
   bool suits_direct() const;
   bool suits_staged() const;
+  bool suits_windowed() const;
 
   const Problem& problem_;
   const ElementType& type_;
   Knobs knobs_;
-  int wave_size_;
+  const Architecture& architecture_;
+  int wave_size_ = architecture_.wave_size;
   int dim_;
   int k_lanes_;
   int column_lanes_;

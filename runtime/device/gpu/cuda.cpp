@@ -73,6 +73,15 @@ Context find_context(std::optional<int> ordinal) {
   return identify(current, device);
 }
 
+void allow_all_shared_memory(CUfunction kernel, const Architecture& architecture) {
+  int declared = 0;
+  check(cuFuncGetAttribute(&declared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel),
+        "read a kernel's properties");
+  check(cuFuncSetAttribute(kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                           architecture.shared_bytes() - declared),
+        "give a kernel its shared memory");
+}
+
 Binding current_binding() {
   CUcontext context = nullptr;
   check(cuCtxGetCurrent(&context), "find the current context");

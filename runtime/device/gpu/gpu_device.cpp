@@ -143,6 +143,7 @@ class GpuDevice final : public Device {
     loaded->second = own(module, hipModuleUnload);
     hipFunction_t function = nullptr;
     check(hipModuleGetFunction(&function, module, entry.c_str()), "find the kernel in its code object");
+    allow_all_shared_memory(function, info().architecture);
     return {loaded, function};
   }
 

@@ -27,6 +27,9 @@ Context find_context(std::optional<int> ordinal) {
   return {device, device, static_cast<std::uint64_t>(device)};
 }
 
+// HIP sets no lower limit.
+void allow_all_shared_memory(hipFunction_t /*kernel*/, const Architecture& /*architecture*/) {}
+
 Binding current_binding() {
   int device = 0;
   check(hipGetDevice(&device), "find the current device");

@@ -44,6 +44,9 @@ DeviceInfo describe_device(int ordinal);
 /// Without an ordinal, the calling thread's.
 Context find_context(std::optional<int> ordinal);
 
+/// Lets launches of the kernel ask for as much shared memory as the device has.
+void allow_all_shared_memory(hipFunction_t kernel, const Architecture& architecture);
+
 Binding current_binding();
 hipError_t bind(Binding binding);
 
