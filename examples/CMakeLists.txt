@@ -1,4 +1,5 @@
-foreach(language c cpp)
-  add_executable(example-sddmm-${language} sddmm.${language})
-  target_link_libraries(example-sddmm-${language} PRIVATE kiln::kiln)
+foreach(source sddmm.c sddmm.cpp bsrmm.cpp)
+  string(REPLACE . - name example-${source})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE kiln::kiln)
 endforeach()

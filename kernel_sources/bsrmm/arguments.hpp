@@ -7,14 +7,12 @@
 namespace kiln::bsrmm_kernels {
 
 struct Arguments {
-  /// Null if A has no blocks.
   const void* row_offsets;
   const void* column_indices;
   const void* a;
   const void* b;
   void* c;
   long long block_rows;
-  long long block_columns;
   long long n;
   /// With the padding of a packed B.
   long long b_columns;

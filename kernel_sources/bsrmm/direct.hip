@@ -18,7 +18,7 @@ struct Direct {
   using Columns = typename Product::Columns;
   using OfA = typename Matrices::template OfA<Rows, Depth>;
   using OfB = typename Matrices::template OfB<Columns, Depth>;
-  using Team = typename Product::Team;
+  using Team = LaneGroup<Product::lanes>;
 
   static constexpr int threads = Threads;
   static constexpr int teams = Threads / Product::lanes;
@@ -71,8 +71,8 @@ struct Direct {
             (strips_per_row > 1 ? tile.row : 0) + Product::first_row(), Rows::offset(i));
 #pragma unroll
       for (int i = 0; i < Columns::count; ++i)
-        of_b[i] = pinned(matrices.template b_line<Matrices::b_along_k ? 1 : Columns::run>(
-            tile.column + Product::first_column() + Columns::offset(i)));
+        of_b[i] = matrices.template b_line<Matrices::b_along_k ? 1 : Columns::run>(
+            tile.column + Product::first_column() + Columns::offset(i));
     }
 
     KILN_DEVICE void load(const Matrices& matrices, Index block, Index block_column, unsigned first_k,
@@ -144,7 +144,7 @@ struct Direct {
   static KILN_DEVICE void combine(Product& product) {
     __shared__ typename Product::Sum totals[Product::sum_count][Product::lanes];
 #pragma unroll 1
-    for (int mask = Team::step; mask < Team::step * (wave_size / Product::lanes); mask *= 2) {
+    for (int mask = Product::lanes; mask < wave_size; mask *= 2) {
 #pragma unroll
       for (int i = 0; i < Product::sum_count; ++i)
         product.sum(i) = product.sum(i) + shuffle_xor(product.sum(i), mask);
@@ -162,15 +162,18 @@ struct Direct {
     }
   }
 
+  static KILN_DEVICE void prefetch_operands(const Arguments& arguments) {
+    const i64 thread = (i64{blockIdx.y} * gridDim.x + blockIdx.x) * Threads + threadIdx.x;
+    if (thread >= arguments.prefetchers) return;
+#pragma unroll
+    for (const ByteRange& range : arguments.prefetched)
+      prefetch(range, static_cast<unsigned>(thread), arguments.prefetchers);
+  }
+
   static KILN_DEVICE void run(const Arguments& arguments) {
     const Matrices matrices(arguments);
     if (matrices.changes_nothing()) return;
-    const i64 thread = (i64{blockIdx.y} * gridDim.x + blockIdx.x) * Threads + threadIdx.x;
-    if (thread < arguments.prefetchers) {
-#pragma unroll
-      for (const ByteRange& range : arguments.prefetched)
-        prefetch(range, static_cast<unsigned>(thread), arguments.prefetchers);
-    }
+    prefetch_operands(arguments);
     __shared__ int long_count;
     __shared__ u16 long_teams[teams];
     if (threadIdx.x == 0) long_count = 0;

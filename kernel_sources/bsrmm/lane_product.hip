@@ -30,12 +30,9 @@ struct Column {
   }
 };
 
-template <class Matrices, int RowCount, int ColumnCount, int RowLanes, int ColumnLanes, int KLanes,
-          bool ColumnsApart>
+template <class Matrices, int RowCount, int ColumnCount, int RowLanes, int ColumnLanes, int KLanes>
 class LaneProduct {
  public:
-  using Team = Choose<ColumnsApart, SplitGroup<KLanes * RowLanes, ColumnLanes>,
-                      SplitGroup<KLanes * RowLanes * ColumnLanes, 1>>;
   using Sum = Compute<typename Matrices::Element>;
   using Rows = typename Matrices::template Rows<RowLanes, RowCount>;
   using Columns = typename Matrices::template Columns<ColumnLanes, ColumnCount>;
@@ -49,7 +46,9 @@ class LaneProduct {
   static KILN_DEVICE int first_row() {
     return Rows::first(static_cast<int>(threadIdx.x / KLanes % RowLanes));
   }
-  static KILN_DEVICE int first_column() { return Columns::first(Team::lane() / (KLanes * RowLanes)); }
+  static KILN_DEVICE int first_column() {
+    return Columns::first(LaneGroup<lanes>::lane() / (KLanes * RowLanes));
+  }
 
   KILN_DEVICE Sum& sum(int i) { return columns_[i / RowCount].sums[i % RowCount]; }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "bsrmm/operands.hip"
-#include "common/lanes.hip"
 #include "common/matrix_tile.hip"
 
 namespace kiln::bsrmm_kernels {
@@ -19,7 +18,6 @@ class MatrixProduct {
   static_assert(ColumnCount % 2 == 0, "an instruction takes two tiles of columns");
 
  public:
-  using Team = SplitGroup<wave_size, 1>;
   using Sum = typename Tile::Sum;
   using Rows = typename Matrices::template Rows<Tile::positions / parts, RowCount>;
   using Columns = typename Matrices::template Columns<Tile::positions, ColumnCount>;

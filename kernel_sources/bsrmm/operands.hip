@@ -79,9 +79,6 @@ class Operands {
   using OfA = Fragment<T, Lines, Depth, a_along_k>;
   template <class Lines, int Depth>
   using OfB = Fragment<T, Lines, Depth, b_along_k>;
-  /// What one access can copy of a part of B.
-  template <int Length, int Count>
-  static constexpr int b_run = BByRows ? widest<T, BAlignment, Count> : widest<T, BAlignment, Dim, Length>;
 
   KILN_DEVICE explicit Operands(const Arguments& arguments)
       : arguments_(arguments),
@@ -92,14 +89,12 @@ class Operands {
   /// A * conj(B) is conj(conj(A) * B), and a lane holds less of A.
   KILN_DEVICE bool conjugates() const { return arguments_.conjugate_b; }
 
-  KILN_DEVICE bool reads_operands() const { return arguments_.row_offsets && !equals(alpha_, 0); }
-  /// Where they are not read every row is empty. So is a row past the last.
+  /// With alpha 0 every row is empty, so that A and B are not read. So is a row past the last.
   KILN_DEVICE Index first_block(i64 block_row) const {
-    if (!reads_operands()) return 0;
+    if (equals(alpha_, 0)) return 0;
     return from_zero(
         static_cast<const Index*>(arguments_.row_offsets)[least(block_row, arguments_.block_rows)]);
   }
-  KILN_DEVICE Index from_zero(Index index) const { return index - static_cast<Index>(arguments_.base); }
   /// As stored, so that nothing waits for it before it is used.
   KILN_DEVICE Index block_column(Index block) const {
     return static_cast<const Index*>(arguments_.column_indices)[block];
@@ -122,8 +117,9 @@ class Operands {
   /// Likewise for `Run` columns.
   template <int Run>
   KILN_DEVICE const T* b_line(i64 column, unsigned k = 0) const {
-    return static_cast<const T*>(arguments_.b) +
-           least(column, arguments_.b_columns - Run) * (BByRows ? 1 : arguments_.b_stride) + k * b_step();
+    return pinned(static_cast<const T*>(arguments_.b) +
+                  least(column, arguments_.b_columns - Run) * (BByRows ? 1 : arguments_.b_stride) +
+                  k * b_step());
   }
   KILN_DEVICE i64 b_offset(Index block_column, unsigned k) const {
     return (static_cast<i64>(from_zero(block_column)) * Dim + k) * b_step();
@@ -151,6 +147,8 @@ class Operands {
   }
 
  private:
+  KILN_DEVICE Index from_zero(Index index) const { return index - static_cast<Index>(arguments_.base); }
+
   template <int Count, class SumAt>
   KILN_DEVICE void update(T* elements, SumAt sum_at) const {
     using Run = Access<T, Count, Alignment>;

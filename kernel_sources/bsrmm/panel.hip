@@ -40,11 +40,6 @@ struct alignas(16) Panel {
       });
     }
 
-    /// The k of this thread's first run. Its others are often a constant away.
-    static KILN_DEVICE unsigned first_k() {
-      return AlongK ? threadIdx.x % across * Run : threadIdx.x / across;
-    }
-
    private:
     static constexpr unsigned across = (AlongK ? Length : Lines) / Run;
     static constexpr unsigned runs = Lines * Length / Run;

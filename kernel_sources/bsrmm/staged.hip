@@ -8,6 +8,8 @@
 
 namespace kiln::bsrmm_kernels {
 
+/// The waves form a grid that is `ColumnTeams` wide. A stage holds `Unroll` pieces of `Depth` values of k for
+/// each lane.
 template <class Matrices, class Product, class Order, int Threads, int ColumnTeams, int Depth, int Unroll,
           int Stages, int APitch, int BPitch>
 struct Staged {
@@ -50,8 +52,9 @@ struct Staged {
   };
 
   struct Copies {
-    static constexpr int a_run = widest < T, Matrices::alignment, dim, Matrices::a_along_k ? length : rows > ;
-    static constexpr int b_run = Matrices::template b_run<length, columns>;
+    static constexpr int a_run = widest<T, Matrices::alignment, dim, (Matrices::a_along_k ? length : rows)>;
+    static constexpr int b_run = Matrices::b_along_k ? widest<T, Matrices::b_alignment, dim, length>
+                                                     : widest<T, Matrices::b_alignment, columns>;
     static constexpr int row_run = Matrices::a_along_k ? 1 : a_run;
     static constexpr int column_run = Matrices::b_along_k ? 1 : b_run;
 
@@ -63,7 +66,7 @@ struct Staged {
             return matrices.template a_line<row_run, rows>(row + line, 0, Round::fixed_part(k));
           }),
           b([&](int line, unsigned k) {
-            return pinned(matrices.template b_line<column_run>(column + line, Round::fixed_part(k)));
+            return matrices.template b_line<column_run>(column + line, Round::fixed_part(k));
           }) {}
 
     /// Past the row's end the panels get zeros, and the addresses stay those of the round's first block.

@@ -47,21 +47,4 @@ struct LaneGroup {
   }
 };
 
-/// A group of `Parts` runs of `Neighbours` lanes, spread evenly over the wave, with other groups' runs
-/// between.
-template <int Neighbours, int Parts>
-struct SplitGroup {
-  /// From a lane to its like in the next group.
-  static constexpr int step = Neighbours;
-
-  static KILN_DEVICE int lane() {
-    return static_cast<int>(threadIdx.x % wave_size / (wave_size / Parts) * Neighbours +
-                            threadIdx.x % Neighbours);
-  }
-  static KILN_DEVICE int index_in_block() {
-    constexpr unsigned part = wave_size / Parts;
-    return static_cast<int>((threadIdx.x / wave_size * part + threadIdx.x % part) / Neighbours);
-  }
-};
-
 }  // namespace kiln

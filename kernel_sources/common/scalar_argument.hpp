@@ -3,7 +3,8 @@
 
 namespace kiln {
 
-/// An alpha or beta: in device memory if `pointer` is set, else the leading bytes of `bytes`.
+/// An alpha or beta: in device memory if `pointer` is set, and `bytes` are then zeros; else their leading
+/// ones.
 struct ScalarArgument {
   const void* pointer;
   alignas(8) unsigned char bytes[16];

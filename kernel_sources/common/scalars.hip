@@ -72,9 +72,10 @@ KILN_DEVICE Complex<Real> shuffle_xor(Complex<Real> value, int mask) {
 
 template <class T>
 KILN_DEVICE T read_scalar(const ScalarArgument& argument) {
-  T value = *reinterpret_cast<const T*>(argument.bytes);
-  if (argument.pointer) value = *static_cast<const T*>(argument.pointer);
-  return value;
+  // One of the two is zero. A choice between them would become one of addresses, which needs scratch memory.
+  T pointed{};
+  if (argument.pointer) pointed = *static_cast<const T*>(argument.pointer);
+  return *reinterpret_cast<const T*>(argument.bytes) + pointed;
 }
 
 /// Consecutive elements that move in as few accesses as `Alignment` allows.

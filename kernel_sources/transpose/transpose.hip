@@ -22,6 +22,7 @@ struct Transpose {
     for (i64 first_row = i64{blockIdx.y} * rows; first_row < arguments.rows;
          first_row += i64{gridDim.y} * rows) {
       const i64 first_column = i64{blockIdx.x} * Columns;
+      // `as` copies a complex number part by part, which keeps these in registers.
       T values[passes]{};
 #pragma unroll
       for (int pass = 0; pass < passes; ++pass) {
@@ -29,12 +30,12 @@ struct Transpose {
         const i64 row = first_row + at % rows;
         const i64 column = first_column + at / rows;
         if (row < arguments.rows && column < arguments.columns)
-          values[pass] = source[column * arguments.source_stride + row];
+          values[pass] = as<T>(source[column * arguments.source_stride + row]);
       }
 #pragma unroll
       for (int pass = 0; pass < passes; ++pass) {
         const unsigned at = pass * threads + threadIdx.x;
-        tile[at / rows][at % rows] = values[pass];
+        tile[at / rows][at % rows] = as<T>(values[pass]);
       }
       __syncthreads();
 #pragma unroll

@@ -8,13 +8,10 @@
 namespace kiln::ops::bsrmm {
 
 namespace trait {
-enum : std::size_t { type, index, block, a, b, c, align, n, rows, row_length, fill };
+enum : std::size_t { type, index, block, a, b, c, align, n, rows, row_length };
 }
 
-/// A pattern is full if it has at least one block in this many.
-constexpr std::int64_t full_spacing = 16;
-
-constexpr Buckets n_buckets{1, 512, 1};
+constexpr Buckets n_buckets{1, 1024, 1};
 constexpr Buckets row_buckets{1 << 6, 1 << 22, 2};
 constexpr Buckets row_length_buckets{1, 1024, 2};
 

@@ -1,9 +1,14 @@
 #pragma once
 
 #include "runtime/ops/bsrmm.hpp"
-#include "runtime/ops/operands.hpp"
+#include "runtime/ops/transpose.hpp"
 
 namespace kiln::ops::bsrmm {
+
+/// In bytes.
+constexpr int widest_access = 16;
+/// Lanes that share k in a matrix instruction.
+constexpr int matrix_k_lanes = 4;
 
 std::vector<Tunable> tunables();
 
@@ -15,10 +20,6 @@ struct Knobs {
   int pack = 0;
   /// Of copies to shared memory. With 0, operands go straight to registers.
   int stages = 0;
-  /// The block columns of a window that moves over B, and the block rows of a wave under it. With 0, a stage
-  /// holds only what one block row needs.
-  int window = 0;
-  int strips = 1;
   int threads = 128;
   /// The most of a block's rows that a lane takes, and its columns of C.
   int rows = 1;
@@ -32,8 +33,6 @@ struct Knobs {
   int vector = 1;
   int unroll = 1;
   int rows_first = 0;
-  int apart = 0;
-  int prefetch = 0;
 
   static Knobs of(const Config& config);
   Config config() const;
@@ -47,14 +46,17 @@ class Tiling {
   Tiling(const Problem& problem, const Knobs& knobs, const Architecture& architecture);
 
   /// Whether it gives a kernel that no other config does, and that has a chance of winning.
-  bool is_legal() const;
-  KernelSource source() const;
+  static bool is_legal(const Problem& problem, const Knobs& knobs, const Architecture& architecture);
+
+  /// The product, then the transposer if B is packed.
+  std::vector<KernelSource> kernels() const;
+  Transposer transposer() const { return {type_, problem_[trait::n]}; }
 
   /// What a launch must ask for.
   int shared_bytes() const;
   /// A strip is the rows of a block row that one tile covers.
   int strips_per_row() const { return strips_per_row_; }
-  int strips_per_block() const { return is_staged() ? 1 : teams() / knobs_.column_teams * knobs_.strips; }
+  int strips_per_block() const { return is_staged() ? 1 : teams() / knobs_.column_teams; }
   int columns_per_block() const { return team_columns() * knobs_.column_teams; }
   /// The values of k that a team takes at a time.
   int round_length() const { return k_lanes_ * depth_ * knobs_.unroll; }
@@ -65,22 +67,23 @@ class Tiling {
     int bytes;
   };
 
-  bool is_windowed() const { return knobs_.window > 0; }
-  bool is_staged() const { return knobs_.stages > 0 && !is_windowed(); }
+  bool is_staged() const { return knobs_.stages > 0; }
   bool b_by_rows() const { return knobs_.pack != 0 || problem_[trait::b] == kiln_order_row; }
   int b_alignment() const;
   int team_lanes() const { return knobs_.matrix != 0 ? wave_size_ : k_lanes_ * row_lanes_ * column_lanes_; }
   int teams() const { return knobs_.threads / team_lanes(); }
   int team_columns() const { return column_lanes_ * knobs_.columns; }
   int registers() const;
-  Panel panel(bool along_k, int lines, int length) const;
+  Panel panel(bool along_k, int lines) const;
   Panel a_panel() const;
   Panel b_panel() const;
 
+  KernelSource product_source() const;
+
+  bool is_distinct() const;
   bool suits_columns() const;
   bool suits_direct() const;
   bool suits_staged() const;
-  bool suits_windowed() const;
 
   const Problem& problem_;
   const ElementType& type_;
@@ -97,7 +100,5 @@ class Tiling {
   int lane_rows_;
   int depth_;
 };
-
-Knobs default_knobs(const Problem& problem, const Architecture& architecture);
 
 }  // namespace kiln::ops::bsrmm

@@ -7,27 +7,18 @@ namespace {
 
 namespace op = ops::bsrmm;
 
-enum class Algorithm { direct, staged, windowed };
-
-Algorithm algorithm_of(const op::Knobs& knobs) {
-  if (knobs.stages == 0) return Algorithm::direct;
-  return knobs.window == 0 ? Algorithm::staged : Algorithm::windowed;
-}
-
 class RandomBsrmm : RandomOperands {
  public:
   RandomBsrmm() : RandomOperands(element_type_at(between(0, element_types.size() - 1))) {}
 
-  void check(Algorithm algorithm) {
-    const int least_dim = algorithm == Algorithm::direct ? 1 : 4;
+  void check(bool is_staged) {
+    const int least_dim = is_staged ? 4 : 1;
     dim_ = one_of({between(least_dim, 9), between(least_dim, 9), one_of({4, 8, 16, 24, 32, 64}),
                    one_of({8, 16, 32}), between(10, 40), one_of({12, 48, 71, 128, 130})});
-    if (algorithm == Algorithm::windowed)
-      dim_ = type_.is_16_bit() ? one_of({16, 32}) : one_of({4, 8, 12, 16});
     const int n = one_of({between(0, 4), between(1, 20), 8 * between(1, 5), 8 * between(1, 1 + 160 / dim_),
                           between(17, 20 + 600 / dim_)});
     const int block_rows = between(1, 1 + std::min(200, 4000 / (n + 8)) / dim_);
-    const int block_columns = between(1, algorithm == Algorithm::windowed ? 30 : 1 + 40 / dim_);
+    const int block_columns = between(1, 1 + 40 / dim_);
     draw_pattern(block_rows, block_columns);
     const Buffer<char> row_offsets = indices(offsets_);
     const Buffer<char> column_indices = indices(columns_);
@@ -52,7 +43,7 @@ class RandomBsrmm : RandomOperands {
                            beta == 0.0 ? std::optional<Number>(not_a_number) : std::nullopt);
     const untyped::Bsrmm call{b.operation, {scalars.data(), true},  a,
                               b.matrix,    {scalars.data(1), true}, c.matrix};
-    force_any_config(op::problem_of(call), algorithm);
+    force_any_config(op::problem_of(call), is_staged);
     untyped::bsrmm(handle_.get(), call);
 
     std::vector<Number> expected = c.array.values();
@@ -77,7 +68,6 @@ class RandomBsrmm : RandomOperands {
       const bool is_huge = row == huge_row || (huge_row >= 0 && below(40) == 0);
       for (int left = is_huge ? 2 + (100 + below(500)) / dim_ : below(usual + 1); left > 0; --left)
         columns_.push_back(below(block_columns));
-      if (below(4) != 0) std::sort(columns_.begin() + offsets_.back(), columns_.end());
       offsets_.push_back(static_cast<int>(columns_.size()));
     }
   }
@@ -95,16 +85,15 @@ class RandomBsrmm : RandomOperands {
   }
 
   /// Each of the algorithm's two products is as likely, however few configs it has.
-  void force_any_config(Problem problem, Algorithm algorithm) {
+  void force_any_config(Problem problem, bool is_staged) {
     const Config usual = space_of(problem).default_config();
     RC_ASSERT(space_of(problem).admit(problem.operation->to_text(usual)).has_value());
-    // Long rounds and windows are legal only for long and full rows, but must be right for any.
-    problem.traits[op::trait::fill] = 1;
+    // Long rounds are legal only for long rows, but must be right for any.
     problem.traits[op::trait::row_length] = op::row_length_buckets.last;
     const Space space = space_of(problem);
     std::vector<Config> by_product[2];
     for (const Config& config : space.configs())
-      if (const op::Knobs knobs = op::Knobs::of(config); algorithm_of(knobs) == algorithm)
+      if (const op::Knobs knobs = op::Knobs::of(config); (knobs.stages > 0) == is_staged)
         by_product[knobs.matrix].push_back(config);
     const int product = by_product[0].empty() || (!by_product[1].empty() && between(0, 1) == 1) ? 1 : 0;
     force(space, by_product[product].empty() ? usual : any_of(by_product[product]));
@@ -122,15 +111,11 @@ class BsrmmProperty : public EachWave {
 KILN_FOR_EACH_WAVE(BsrmmProperty);
 
 TEST_P(BsrmmProperty, EveryDirectConfigMatchesTheReference) {
-  EXPECT_TRUE(rc::check([] { RandomBsrmm().check(Algorithm::direct); }));
+  EXPECT_TRUE(rc::check([] { RandomBsrmm().check(false); }));
 }
 
 TEST_P(BsrmmProperty, EveryStagedConfigMatchesTheReference) {
-  EXPECT_TRUE(rc::check([] { RandomBsrmm().check(Algorithm::staged); }));
-}
-
-TEST_P(BsrmmProperty, EveryWindowedConfigMatchesTheReference) {
-  EXPECT_TRUE(rc::check([] { RandomBsrmm().check(Algorithm::windowed); }));
+  EXPECT_TRUE(rc::check([] { RandomBsrmm().check(true); }));
 }
 
 }  // namespace

@@ -1,0 +1,140 @@
+#include "runtime/ops/bsrmm_launch.hpp"
+
+#include "bsrmm/arguments.hpp"
+#include "runtime/ops/bsrmm_tiling.hpp"
+#include "runtime/support/rounding.hpp"
+
+namespace kiln::ops::bsrmm {
+namespace {
+
+/// With fewer tiles than fill this share of the compute units, long rows are worth a thread block each.
+constexpr std::int64_t idle_share = 2;
+constexpr std::int64_t long_row_rounds = 16;
+/// Bounds the workspace: B is packed and multiplied in parts of about this many L2 caches.
+constexpr std::int64_t packed_caches = 8;
+/// An array that takes more than this share of the L2 cache would hold up the loads that it is meant to help.
+constexpr std::int64_t prefetched_share = 8;
+/// For each compute unit: about the threads that start at once.
+constexpr int prefetching_threads = 512;
+
+class Launches {
+ public:
+  Launches(Executor& executor, const Variant& variant, const untyped::Bsrmm& call,
+           const ScalarArgument& alpha, const ScalarArgument& beta)
+      : executor_(executor), variant_(variant), call_(call) {
+    arguments_.row_offsets = a_.row_offsets;
+    arguments_.column_indices = a_.column_indices;
+    arguments_.a = a_.values;
+    arguments_.block_rows = a_.block_rows;
+    arguments_.c_stride = call.c.leading_dimension;
+    // A zero keeps the kernel from reading A and B.
+    if (has_blocks_) arguments_.alpha = alpha;
+    arguments_.beta = beta;
+    arguments_.base = a_.base;
+    arguments_.conjugate_b = call.op_b == kiln_operation_conjugate_transpose;
+    if (has_blocks_ && knobs_.stages == 0) choose_prefetched();
+  }
+
+  void enqueue() {
+    if (knobs_.pack != 0 && has_blocks_) {
+      pack_and_multiply();
+    } else {
+      multiply(call_.b, call_.c.columns, call_.c.values, call_.c.columns);
+    }
+  }
+
+ private:
+  /// Both op(B) and C are stored by columns.
+  void pack_and_multiply() {
+    const std::int64_t k = a_.block_columns * a_.block_dim;
+    const std::int64_t n = call_.c.columns;
+    const std::int64_t affordable = packed_caches * l2_bytes_ / (k * type_.bytes);
+    const std::int64_t width = round_up(std::clamp<std::int64_t>(affordable, 1, Transposer::most_columns),
+                                        tiling_.columns_per_block());
+    for (std::int64_t first = 0; first < n; first += width) {
+      const auto from_first = [&](const untyped::Dense& matrix) {
+        return static_cast<const char*>(matrix.values) + first * matrix.leading_dimension * type_.bytes;
+      };
+      const untyped::Dense part{
+          k,       std::min(width, n - first), call_.b.leading_dimension, from_first(call_.b),
+          a_.type, kiln_order_column};
+      const untyped::Dense b = tiling_.transposer().pack(executor_, variant_.kernels[1], part);
+      multiply(b, b.columns, from_first(call_.c), part.columns);
+    }
+  }
+
+  void multiply(const untyped::Dense& b, std::int64_t readable_columns, const void* c, std::int64_t n) {
+    arguments_.b = b.values;
+    arguments_.b_stride = b.leading_dimension;
+    arguments_.b_columns = readable_columns;
+    arguments_.c = const_cast<void*>(c);
+    arguments_.n = n;
+    const std::int64_t column_groups = divide_up(n, tiling_.columns_per_block());
+    arguments_.strips_per_block = strips_per_block(column_groups);
+    const std::int64_t row_groups =
+        divide_up(a_.block_rows * tiling_.strips_per_row(), arguments_.strips_per_block);
+    arguments_.prefetchers = static_cast<unsigned>(std::min<std::int64_t>(
+        row_groups * column_groups * knobs_.threads, prefetching_threads * device_.compute_units));
+
+    const bool rows_first = knobs_.rows_first != 0;
+    long long& x = rows_first ? arguments_.first_row_group : arguments_.first_column_group;
+    long long& y = rows_first ? arguments_.first_column_group : arguments_.first_row_group;
+    const std::int64_t width = rows_first ? row_groups : column_groups;
+    const std::int64_t height = rows_first ? column_groups : row_groups;
+    LaunchShape shape{
+        {}, {static_cast<unsigned>(knobs_.threads)}, static_cast<unsigned>(tiling_.shared_bytes())};
+    for (y = 0; y < height; y += Extent::most_blocks_in_y) {
+      for (x = 0; x < width; x += Extent::most_blocks_in_x) {
+        shape.blocks = {static_cast<unsigned>(std::min<std::int64_t>(width - x, Extent::most_blocks_in_x)),
+                        static_cast<unsigned>(std::min<std::int64_t>(height - y, Extent::most_blocks_in_y))};
+        executor_.launch(variant_.kernels[0], shape, arguments_);
+      }
+    }
+  }
+
+  /// Fewer than the tiling has room for, if the rows are few and long: the other teams then share them.
+  int strips_per_block(std::int64_t column_groups) const {
+    const int room = tiling_.strips_per_block();
+    const std::int64_t tiles = a_.block_rows * tiling_.strips_per_row() * column_groups;
+    if (tiles * idle_share >= std::int64_t{device_.compute_units} * room) return room;
+    return a_.blocks * a_.block_dim >= long_row_rounds * tiling_.round_length() * a_.block_rows ? 1 : room;
+  }
+
+  void choose_prefetched() {
+    const auto if_small = [this](const void* first, std::int64_t bytes) {
+      return ByteRange{first, bytes * prefetched_share <= l2_bytes_ ? static_cast<unsigned>(bytes) : 0};
+    };
+    const int index = index_bytes(a_.index_type);
+    arguments_.prefetched[0] = if_small(a_.row_offsets, (a_.block_rows + 1) * index);
+    arguments_.prefetched[1] = if_small(a_.column_indices, a_.blocks * index);
+    const untyped::Dense& b = call_.b;
+    const std::int64_t lines = b.order == kiln_order_row ? b.rows : b.columns;
+    const std::int64_t span =
+        (lines - 1) * b.leading_dimension + (b.order == kiln_order_row ? b.columns : b.rows);
+    // A few blocks need little of B, and padding is not needed at all.
+    const bool is_mostly_used = a_.blocks >= a_.block_columns && span <= 2 * b.rows * b.columns;
+    if (knobs_.pack == 0 && is_mostly_used) arguments_.prefetched[2] = if_small(b.values, span * type_.bytes);
+    arguments_.prefetched[3] = if_small(a_.values, a_.blocks * a_.block_dim * a_.block_dim * type_.bytes);
+  }
+
+  Executor& executor_;
+  const Variant& variant_;
+  const untyped::Bsrmm& call_;
+  const untyped::Bsr& a_ = call_.a;
+  const bool has_blocks_ = a_.blocks > 0 && a_.block_columns > 0;
+  const ElementType& type_ = element_type_at(variant_.problem[trait::type]);
+  const DeviceInfo& device_ = executor_.device().info();
+  const std::int64_t l2_bytes_ = static_cast<std::int64_t>(device_.l2_bytes);
+  const Knobs knobs_ = Knobs::of(variant_.selection.config);
+  const Tiling tiling_{variant_.problem, knobs_, device_.architecture};
+  bsrmm_kernels::Arguments arguments_{};
+};
+
+}  // namespace
+
+void launch(Executor& executor, const Variant& variant, const untyped::Bsrmm& call,
+            const ScalarArgument& alpha, const ScalarArgument& beta) {
+  Launches(executor, variant, call, alpha, beta).enqueue();
+}
+
+}  // namespace kiln::ops::bsrmm

@@ -1,0 +1,110 @@
+#include "runtime/ops/bsrmm_default.hpp"
+
+#include <set>
+
+#include "runtime/compiler/compiler.hpp"
+#include "runtime/engine/space.hpp"
+#include "tests/support/sandbox.hpp"
+#include "tuner/random.hpp"
+
+namespace kiln::test {
+namespace {
+
+namespace op = ops::bsrmm;
+
+Problem problem_of(const ElementType& type, std::int64_t dim, std::int64_t n, kiln_order order,
+                   std::int64_t rows = 10'000, std::int64_t row_length = 20) {
+  const untyped::Bsr a{rows,
+                       rows,
+                       rows * row_length,
+                       dim,
+                       nullptr,
+                       nullptr,
+                       nullptr,
+                       type.datatype,
+                       kiln_indextype_i32,
+                       kiln_direction_row,
+                       kiln_index_base_zero};
+  const untyped::Dense dense = packed(rows * dim, n, nullptr, type, order);
+  return op::problem_of({kiln_operation_none, {}, a, dense, {}, dense});
+}
+
+TEST(BsrmmDefaults, EveryProblemHasALegalOne) {
+  tuner::Random random(1);
+  const auto size = [&](std::int64_t bits) {
+    return 1 + random.below(std::int64_t{1} << random.below(bits + 1));
+  };
+  for (const char* target : {"sm_90", "sm_89", "sm_75", "gfx90a", "gfx1030", "emu64"}) {
+    const Architecture architecture = architecture_named(target);
+    for (int draw = 0; draw < 20'000; ++draw) {
+      const ElementType& type = element_type_at(random.below(element_types.size()));
+      Problem problem =
+          problem_of(type, size(draw % 8 == 0 ? 15 : 7), size(11), kiln_order_row, size(23), size(11) - 1);
+      for (const std::size_t trait : {op::trait::a, op::trait::b, op::trait::c})
+        problem.traits[trait] = random.below(2);
+      problem.traits[op::trait::align] = std::max(type.alignment(), 2 << random.below(4));
+      const Space space(problem, architecture);
+      ASSERT_TRUE(space.admit(op::operation().to_text(space.default_config())))
+          << target << op::operation().to_text(problem);
+    }
+  }
+}
+
+TEST(BsrmmDefaults, ASweepOfNNeedsFewKernels) {
+  const Architecture architecture = architecture_named("sm_90");
+  for (const ElementType& type : element_types) {
+    for (const std::int64_t dim : {1, 3, 8, 32}) {
+      for (const kiln_order order : {kiln_order_row, kiln_order_column}) {
+        std::set<std::string> entries;
+        for (std::int64_t n = 1; n < 1'000'000'000; n += 1 + n / 40) {
+          const Problem problem = problem_of(type, dim, n, order);
+          entries.insert(op::Tiling(problem, op::default_knobs(problem, architecture), architecture)
+                             .kernels()
+                             .front()
+                             .entry);
+        }
+        EXPECT_LE(entries.size(), 40U) << type.name << dim;
+      }
+    }
+  }
+}
+
+TEST(BsrmmSpace, RulingOutLosesNoLegalConfig) {
+  const Architecture architecture = architecture_named("sm_90");
+  const Problem problem = problem_of(element_types[0], 8, 32, kiln_order_column);
+  const std::vector<Config> configs = Space(problem, architecture).configs();
+  const std::set<Config> listed(configs.begin(), configs.end());
+  tuner::Random random(1);
+  std::size_t legal = 0;
+  for (int draw = 0; draw < 200'000; ++draw) {
+    Config config;
+    for (const Tunable& tunable : op::operation().tunables())
+      config.push_back(tunable.values.begin()[random.below(std::ssize(tunable.values))]);
+    ASSERT_EQ(op::operation().allows(problem, architecture, config), listed.contains(config));
+    legal += listed.count(config);
+  }
+  EXPECT_GT(legal, 50U);
+}
+
+class BsrmmTarget : public testing::TestWithParam<const char*> {};
+
+INSTANTIATE_TEST_SUITE_P(Amd, BsrmmTarget, testing::Values("gfx90a", "gfx1030"),
+                         [](const auto& target) { return target.param; });
+
+TEST_P(BsrmmTarget, TheDefaultsOfEachTypeNeedNoScratch) {
+  const Architecture architecture = architecture_named(GetParam());
+  const std::optional<Compiler> compiler = Compiler::find(architecture);
+  if (!compiler) GTEST_SKIP() << "no compiler for " << GetParam();
+  for (const ElementType& type : element_types) {
+    for (const Problem& problem :
+         {problem_of(type, 4, 4, kiln_order_column), problem_of(type, 5, 32, kiln_order_column),
+          problem_of(type, 3, 128, kiln_order_column, 100'000), problem_of(type, 32, 128, kiln_order_row)}) {
+      const Space space(problem, architecture);
+      for (const KernelSource& source : space.kernels(space.default_config()))
+        EXPECT_EQ(compiler->compile(source).resources.scratch_bytes, 0) << source.entry;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace kiln::test
