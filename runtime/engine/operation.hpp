@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -63,6 +64,8 @@ class Operation {
   std::optional<Config> parse_config(std::string_view text) const;
 
   double distance(const Problem& a, const Problem& b) const;
+  /// The distance beyond which another problem's winner is a worse guess than the default.
+  virtual double reach() const { return std::numeric_limits<double>::infinity(); }
 
  private:
   std::string name_;

@@ -29,7 +29,7 @@ std::optional<Selection> nearest_winner(const Space& space, const cache::Subject
       if (!tuned) continue;
       const std::pair remoteness{winner.subject.compute_units != subject.compute_units,
                                  space.operation().distance(space.problem(), *tuned)};
-      if (remoteness >= closest) continue;
+      if (remoteness >= closest || remoteness.second > space.operation().reach()) continue;
       if (std::optional<Config> config = space.admit(winner.config)) {
         selection = {*std::move(config), ConfigSource::nearest};
         closest = remoteness;

@@ -14,7 +14,7 @@ class Bsrmm final : public Operation {
       : Operation("bsrmm",
                   {{"type", 6, element_type_names()},
                    {"index", 0.5, {"i32", "i64"}},
-                   {"block", 8},
+                   {"block", 24},
                    {"a", 4, {"row", "column"}},
                    {"b", 12, {"row", "column"}},
                    {"c", 2, {"row", "column"}},
@@ -41,6 +41,9 @@ class Bsrmm final : public Operation {
                                     const Config& config) const override {
     return Tiling(problem, Knobs::of(config), architecture).kernels();
   }
+
+  /// Other types, blocks and layouts want other algorithms.
+  double reach() const override { return 3; }
 
   std::vector<Problem> standard_grid() const override {
     std::vector<Problem> grid;

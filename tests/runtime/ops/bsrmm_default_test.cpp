@@ -69,6 +69,23 @@ TEST(BsrmmDefaults, ASweepOfNNeedsFewKernels) {
   }
 }
 
+TEST(BsrmmDefaults, AreReplacedOnlyByWinnersOfProblemsThatAreAlike) {
+  const Problem tuned = problem_of(element_types[0], 4, 32, kiln_order_column);
+  const op::Knobs winner{.rows = 4, .columns = 4, .vector = 4};
+  cache::Winner stored{};
+  stored.subject = subject_of(tuned, device_info());
+  stored.config = op::operation().to_text(winner.config());
+  open_cache().put(stored);
+  const auto source_for = [&](const Problem& problem) {
+    EXPECT_TRUE(op::Tiling::is_legal(problem, winner, device_info().architecture));
+    return select_config(problem, device_info(), Caches(Settings::from_environment())).source;
+  };
+  EXPECT_EQ(source_for(problem_of(element_types[0], 4, 64, kiln_order_column, 40'000)),
+            ConfigSource::nearest);
+  EXPECT_EQ(source_for(problem_of(element_types[0], 32, 32, kiln_order_column)), ConfigSource::default_rule);
+  EXPECT_EQ(source_for(problem_of(element_types[0], 4, 32, kiln_order_row)), ConfigSource::default_rule);
+}
+
 TEST(BsrmmSpace, RulingOutLosesNoLegalConfig) {
   const Architecture architecture = architecture_named("sm_90");
   const Problem problem = problem_of(element_types[0], 8, 32, kiln_order_column);
