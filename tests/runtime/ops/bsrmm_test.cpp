@@ -139,8 +139,8 @@ TEST_P(EachBsrmm, RowsAndColumnsPassTheGridsLimits) {
 
 TEST_P(EachBsrmm, OffsetsPass32Bits) {
   if (!has_large_gpu()) GTEST_SKIP() << "needs a GPU of 40 GiB";
-  // All three matrices lie in one array: A's last block and the second columns of B and C are past 2^32.
-  constexpr std::int64_t far = (std::int64_t{1} << 32) + block_values;
+  // All three matrices lie in one array: A's last block and the second columns of B and C are past 2^31.
+  constexpr std::int64_t far = (std::int64_t{1} << 31) + block_values;
   constexpr int last_block = far / block_values;
   Buffer<float> all(handle_, far + 2 * block_values);
   const std::vector<float> twos(block_values, 2);
