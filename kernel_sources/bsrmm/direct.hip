@@ -68,7 +68,7 @@ struct Direct {
 #pragma unroll
       for (int i = 0; i < Rows::count; ++i)
         of_a[i] = matrices.template a_line<Matrices::a_along_k ? 1 : Rows::run, Rows::size>(
-            (strips_per_row > 1 ? tile.row : 0) + Product::first_row(), Rows::offset(i));
+            (strips_per_row > 1 ? tile.row : 0) + Product::first_row() + Rows::offset(i));
 #pragma unroll
       for (int i = 0; i < Columns::count; ++i)
         of_b[i] = matrices.template b_line<Matrices::b_along_k ? 1 : Columns::run>(
@@ -173,7 +173,8 @@ struct Direct {
   static KILN_DEVICE void run(const Arguments& arguments) {
     const Matrices matrices(arguments);
     if (matrices.changes_nothing()) return;
-    prefetch_operands(arguments);
+    // With matrix instructions it costs more in registers than it saves.
+    if constexpr (!Product::uses_matrix_tile) prefetch_operands(arguments);
     __shared__ int long_count;
     __shared__ u16 long_teams[teams];
     if (threadIdx.x == 0) long_count = 0;

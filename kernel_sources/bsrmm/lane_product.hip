@@ -37,6 +37,7 @@ class LaneProduct {
   using Rows = typename Matrices::template Rows<RowLanes, RowCount>;
   using Columns = typename Matrices::template Columns<ColumnLanes, ColumnCount>;
 
+  static constexpr bool uses_matrix_tile = false;
   static constexpr int k_lanes = KLanes;
   static constexpr int lanes = KLanes * RowLanes * ColumnLanes;
   static constexpr int sum_count = RowCount * ColumnCount;

@@ -22,6 +22,7 @@ class MatrixProduct {
   using Rows = typename Matrices::template Rows<Tile::positions / parts, RowCount>;
   using Columns = typename Matrices::template Columns<Tile::positions, ColumnCount>;
 
+  static constexpr bool uses_matrix_tile = true;
   static constexpr int k_lanes = Tile::k_lanes;
   static constexpr int lanes = wave_size;
   static constexpr int sum_count = RowCount * ColumnCount * Tile::held;

@@ -81,17 +81,15 @@ class Operands {
   using OfB = Fragment<T, Lines, Depth, b_along_k>;
 
   KILN_DEVICE explicit Operands(const Arguments& arguments)
-      : arguments_(arguments),
-        alpha_(read_scalar<Compute<T>>(arguments.alpha)),
-        beta_(read_scalar<Compute<T>>(arguments.beta)) {}
+      : arguments_(arguments), has_product_(!equals(alpha(), 0)) {}
 
-  KILN_DEVICE bool changes_nothing() const { return equals(alpha_, 0) && equals(beta_, 1); }
+  KILN_DEVICE bool changes_nothing() const { return !has_product_ && equals(beta(), 1); }
   /// A * conj(B) is conj(conj(A) * B), and a lane holds less of A.
   KILN_DEVICE bool conjugates() const { return arguments_.conjugate_b; }
 
   /// With alpha 0 every row is empty, so that A and B are not read. So is a row past the last.
   KILN_DEVICE Index first_block(i64 block_row) const {
-    if (equals(alpha_, 0)) return 0;
+    if (!has_product_) return 0;
     return from_zero(
         static_cast<const Index*>(arguments_.row_offsets)[least(block_row, arguments_.block_rows)]);
   }
@@ -104,11 +102,9 @@ class Operands {
 
   /// For an access to `Run` rows. Those past the block's end read as its last, and their sums are dropped.
   template <int Run, int TileRows>
-  KILN_DEVICE const T* a_line(int first_row, int further_rows, unsigned k = 0) const {
-    constexpr int row_step = AByRows ? Dim : 1;
-    const T* values = static_cast<const T*>(arguments_.a) + a_offset(0, k);
-    if (Dim % TileRows == 0) return pinned(values + first_row * row_step) + further_rows * row_step;
-    return pinned(values + least(first_row + further_rows, Dim - Run) * row_step);
+  KILN_DEVICE const T* a_line(int row, unsigned k = 0) const {
+    if (Dim % TileRows != 0) row = least(row, Dim - Run);
+    return pinned(static_cast<const T*>(arguments_.a) + (row * (AByRows ? Dim : 1) + a_offset(0, k)));
   }
   static KILN_DEVICE i64 a_offset(Index block, unsigned k) {
     return static_cast<i64>(block) * (Dim * Dim) + k * (AByRows ? 1 : Dim);
@@ -134,6 +130,8 @@ class Operands {
     const i64 row_step = CByRows ? arguments_.c_stride : 1;
     const i64 column_step = CByRows ? 1 : arguments_.c_stride;
     T* first = static_cast<T*>(arguments_.c) + (block_row * Dim + row) * row_step + column * column_step;
+    const Compute<T> of_product = alpha();
+    const Compute<T> of_old = beta();
     const int columns_left = static_cast<int>(least<i64>(arguments_.n - column, LaneColumns::size));
 #pragma unroll
     for (int j = 0; j < LaneColumns::count; j += columns) {
@@ -141,34 +139,38 @@ class Operands {
       for (int i = 0; i < LaneRows::count; i += rows) {
         if (row + LaneRows::offset(i) >= Dim || LaneColumns::offset(j) >= columns_left) continue;
         update<rows * columns>(first + LaneRows::offset(i) * row_step + LaneColumns::offset(j) * column_step,
+                               of_product, of_old,
                                [&](int at) { return sum_at(i + at / columns, j + at % columns); });
       }
     }
   }
 
  private:
+  // Read again for the store, so that they take no registers until then.
+  KILN_DEVICE Compute<T> alpha() const { return read_scalar<Compute<T>>(arguments_.alpha); }
+  KILN_DEVICE Compute<T> beta() const { return read_scalar<Compute<T>>(arguments_.beta); }
+
   KILN_DEVICE Index from_zero(Index index) const { return index - static_cast<Index>(arguments_.base); }
 
   template <int Count, class SumAt>
-  KILN_DEVICE void update(T* elements, SumAt sum_at) const {
+  KILN_DEVICE void update(T* elements, Compute<T> alpha, Compute<T> beta, SumAt sum_at) const {
     using Run = Access<T, Count, Alignment>;
     Compute<T> kept[Count]{};
-    if (!equals(beta_, 0)) {
+    if (!equals(beta, 0)) {
       const typename Run::Values old = Run::load(elements);
 #pragma unroll
-      for (int i = 0; i < Count; ++i) kept[i] = multiply_add(beta_, as<Compute<T>>(old.elements[i]), kept[i]);
+      for (int i = 0; i < Count; ++i) kept[i] = multiply_add(beta, as<Compute<T>>(old.elements[i]), kept[i]);
     }
     typename Run::Values values;
 #pragma unroll
     for (int i = 0; i < Count; ++i)
       values.elements[i] =
-          as<T>(multiply_add(alpha_, conjugate_if(conjugates(), as<Compute<T>>(sum_at(i))), kept[i]));
+          as<T>(multiply_add(alpha, conjugate_if(conjugates(), as<Compute<T>>(sum_at(i))), kept[i]));
     Run::store(elements, values);
   }
 
   const Arguments& arguments_;
-  Compute<T> alpha_;
-  Compute<T> beta_;
+  bool has_product_;
 };
 
 }  // namespace kiln::bsrmm_kernels

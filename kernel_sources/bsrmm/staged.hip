@@ -63,7 +63,7 @@ struct Staged {
 
     KILN_DEVICE Copies(const Matrices& matrices, int row, i64 column)
         : a([&](int line, unsigned k) {
-            return matrices.template a_line<row_run, rows>(row + line, 0, Round::fixed_part(k));
+            return matrices.template a_line<row_run, rows>(row + line, Round::fixed_part(k));
           }),
           b([&](int line, unsigned k) {
             return matrices.template b_line<column_run>(column + line, Round::fixed_part(k));

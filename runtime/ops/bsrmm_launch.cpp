@@ -32,7 +32,7 @@ class Launches {
     arguments_.beta = beta;
     arguments_.base = a_.base;
     arguments_.conjugate_b = call.op_b == kiln_operation_conjugate_transpose;
-    if (has_blocks_ && knobs_.stages == 0) choose_prefetched();
+    if (has_blocks_ && knobs_.stages == 0 && knobs_.matrix == 0) choose_prefetched();
   }
 
   void enqueue() {
