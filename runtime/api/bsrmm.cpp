@@ -13,6 +13,7 @@ void multiply(kiln_handle handle, kiln_operation trans_a, kiln_operation trans_b
               const kiln_mat_data* descr, untyped::Bsr a, std::int64_t n, const void* b, kiln_int ldb,
               const void* beta, void* c, kiln_int ldc) {
   const bool on_device = data_of(handle).pointer_mode == kiln_pointer_mode_device;
+  check_enumerator(a.direction, kiln_direction_column, "kiln_direction");
   check_operation(trans_a, "trans_a");
   check_operation(trans_b, "trans_b");
   a.base = required(descr, "descr").base;

@@ -21,7 +21,8 @@ class Bsrmm final : public Operation {
                    {"align", 2},
                    {"n", 2},
                    {"rows", 0.5},
-                   {"row_length", 1}},
+                   {"row_length", 1},
+                   {"reuse", 1, {"low", "high"}}},
                   bsrmm::tunables()) {}
 
   bool allows(const Problem& problem, const Architecture& architecture, const Config& config) const override {
@@ -108,11 +109,11 @@ std::int64_t alignment_of(const untyped::Bsrmm& call, const ElementType& type) {
   return std::max(1 << std::countr_zero(all), type.alignment());
 }
 
-void check(const untyped::Bsrmm& call) {
+void check_shapes(const untyped::Bsrmm& call) {
   check_operation(call.op_b, "op_b");
-  check_bsr(call.a, "A");
-  check_dense(call.b, "B");
-  check_dense(call.c, "C");
+  check_bsr_shape(call.a, "A");
+  check_dense_shape(call.b, "B");
+  check_dense_shape(call.c, "C");
   if (call.b.type != call.a.type || call.c.type != call.a.type)
     fail(kiln_status_not_implemented, "A is {}, B is {} and C is {}, but all must have one type",
          element_type(call.a.type).name, element_type(call.b.type).name, element_type(call.c.type).name);
@@ -140,17 +141,21 @@ Problem problem_of(const untyped::Bsrmm& call) {
           {type.position(), a.index_type == kiln_indextype_i64 ? 1 : 0, a.block_dim,
            by_rows ? kiln_order_row : kiln_order_column, b_of(call).order, c_of(call).order,
            alignment_of(call, type), n_buckets.of(call.c.columns), row_buckets.of(a.block_rows),
-           row_length_buckets.of(a.blocks / std::max<std::int64_t>(a.block_rows, 1))}};
+           row_length_buckets.of(a.blocks / std::max<std::int64_t>(a.block_rows, 1)),
+           a.blocks / least_reuse >= a.block_columns ? 1 : 0}};
 }
 
 void run(Executor& executor, const untyped::Bsrmm& call) {
-  check(call);
+  check_shapes(call);
   const untyped::Bsr& a = call.a;
   const std::int64_t n = call.c.columns;
+  if (a.block_rows == 0 || n == 0) return;
+  check_bsr_arrays(a, "A");
+  check_dense_values(call.b, "B");
+  check_dense_values(call.c, "C");
   const ElementType& compute = element_type(a.type).compute();
   const ScalarArgument alpha = scalar_argument(call.alpha, compute, "alpha");
   const ScalarArgument beta = scalar_argument(call.beta, compute, "beta");
-  if (a.block_rows == 0 || n == 0) return;
   const Variant& variant = executor.variant(problem_of(call), [&] {
     return fmt::format("rows={} columns={} blocks={} n={}", a.block_rows, a.block_columns, a.blocks, n);
   });

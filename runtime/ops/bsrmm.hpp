@@ -8,8 +8,11 @@
 namespace kiln::ops::bsrmm {
 
 namespace trait {
-enum : std::size_t { type, index, block, a, b, c, align, n, rows, row_length };
+enum : std::size_t { type, index, block, a, b, c, align, n, rows, row_length, reuse };
 }
+
+/// With fewer blocks than this in the mean block column, work on all of B costs more than it saves.
+constexpr std::int64_t least_reuse = 3;
 
 constexpr Buckets n_buckets{1, 1024, 1};
 constexpr Buckets row_buckets{1 << 6, 1 << 22, 2};

@@ -99,7 +99,7 @@ class DefaultRule {
   Knobs wide_scalar() const {
     // A column of B gives such a block less than a sector, or a piece that straddles two.
     const bool wastes_loads = dim_ == 1 || (dim_ % 2 == 1 && dim_ < 8 && n_ >= 128 && rows_ >= many_rows);
-    const bool packs = wastes_loads && is_by_columns_;
+    const bool packs = wastes_loads && can_pack_;
     const bool reads_rows = packs || problem_[trait::b] == kiln_order_row;
     const int tile_bytes = (reads_rows || rows_ <= few_rows ? 64 : 128) / (has_spare_registers_ ? 1 : 2);
     const int columns =
@@ -129,7 +129,7 @@ class DefaultRule {
   }
 
   Knobs direct_matrix() const {
-    const bool packs = dim_ % 2 == 1 && type_.bytes == 4 && n_ >= 64 && is_by_columns_;
+    const bool packs = dim_ % 2 == 1 && type_.bytes == 4 && n_ >= 64 && can_pack_;
     const bool is_small = rows_ * n_ <= few_rows * 128 && dim_ < 8;
     int columns = is_small ? 2 : 4;
     if (type_.is_16_bit()) columns = 16;
@@ -180,8 +180,8 @@ class DefaultRule {
   const int n_ = static_cast<int>(problem_[trait::n]);
   const std::int64_t rows_ = problem_[trait::rows];
   const std::int64_t row_length_ = problem_[trait::row_length];
-  const bool is_by_columns_ =
-      problem_[trait::b] == kiln_order_column && problem_[trait::c] == kiln_order_column;
+  const bool can_pack_ = problem_[trait::reuse] != 0 && problem_[trait::b] == kiln_order_column &&
+                         problem_[trait::c] == kiln_order_column;
   const int parts_ = type_.is_complex ? 2 : 1;
   const int widest_ = widest_access / type_.bytes;
   /// Larger tiles are the default only where they have been measured.

@@ -17,26 +17,34 @@ constexpr std::int64_t prefetched_share = 8;
 /// For each compute unit: about the threads that start at once.
 constexpr int prefetching_threads = 512;
 
+/// As far as the host can tell.
+bool is_zero(const ScalarArgument& scalar) {
+  return !scalar.pointer && std::ranges::all_of(scalar.bytes, [](unsigned char byte) { return byte == 0; });
+}
+
 class Launches {
  public:
   Launches(Executor& executor, const Variant& variant, const untyped::Bsrmm& call,
            const ScalarArgument& alpha, const ScalarArgument& beta)
-      : executor_(executor), variant_(variant), call_(call) {
+      : executor_(executor),
+        variant_(variant),
+        call_(call),
+        has_product_(a_.blocks > 0 && a_.block_columns > 0 && !is_zero(alpha)) {
     arguments_.row_offsets = a_.row_offsets;
     arguments_.column_indices = a_.column_indices;
     arguments_.a = a_.values;
     arguments_.block_rows = a_.block_rows;
     arguments_.c_stride = call.c.leading_dimension;
     // A zero keeps the kernel from reading A and B.
-    if (has_blocks_) arguments_.alpha = alpha;
+    if (has_product_) arguments_.alpha = alpha;
     arguments_.beta = beta;
     arguments_.base = a_.base;
     arguments_.conjugate_b = call.op_b == kiln_operation_conjugate_transpose;
-    if (has_blocks_ && knobs_.stages == 0 && knobs_.matrix == 0) choose_prefetched();
+    if (has_product_ && knobs_.stages == 0 && knobs_.matrix == 0) choose_prefetched();
   }
 
   void enqueue() {
-    if (knobs_.pack != 0 && has_blocks_) {
+    if (knobs_.pack != 0 && has_product_) {
       pack_and_multiply();
     } else {
       multiply(call_.b, call_.c.columns, call_.c.values, call_.c.columns);
@@ -51,6 +59,8 @@ class Launches {
     const std::int64_t affordable = packed_caches * l2_bytes_ / (k * type_.bytes);
     const std::int64_t width = round_up(std::clamp<std::int64_t>(affordable, 1, Transposer::most_columns),
                                         tiling_.columns_per_block());
+    const Transposer transposer = tiling_.transposer();
+    void* workspace = executor_.workspace(transposer.bytes(k, std::min(width, n)));
     for (std::int64_t first = 0; first < n; first += width) {
       const auto from_first = [&](const untyped::Dense& matrix) {
         return static_cast<const char*>(matrix.values) + first * matrix.leading_dimension * type_.bytes;
@@ -58,7 +68,7 @@ class Launches {
       const untyped::Dense part{
           k,       std::min(width, n - first), call_.b.leading_dimension, from_first(call_.b),
           a_.type, kiln_order_column};
-      const untyped::Dense b = tiling_.transposer().pack(executor_, variant_.kernels[1], part);
+      const untyped::Dense b = transposer.pack(executor_, variant_.kernels[1], part, workspace);
       multiply(b, b.columns, from_first(call_.c), part.columns);
     }
   }
@@ -111,8 +121,7 @@ class Launches {
     const std::int64_t lines = b.order == kiln_order_row ? b.rows : b.columns;
     const std::int64_t span =
         (lines - 1) * b.leading_dimension + (b.order == kiln_order_row ? b.columns : b.rows);
-    // A few blocks need little of B, and padding is not needed at all.
-    const bool is_mostly_used = a_.blocks >= a_.block_columns && span <= 2 * b.rows * b.columns;
+    const bool is_mostly_used = variant_.problem[trait::reuse] != 0 && span <= 2 * b.rows * b.columns;
     if (knobs_.pack == 0 && is_mostly_used) arguments_.prefetched[2] = if_small(b.values, span * type_.bytes);
     arguments_.prefetched[3] = if_small(a_.values, a_.blocks * a_.block_dim * a_.block_dim * type_.bytes);
   }
@@ -121,7 +130,7 @@ class Launches {
   const Variant& variant_;
   const untyped::Bsrmm& call_;
   const untyped::Bsr& a_ = call_.a;
-  const bool has_blocks_ = a_.blocks > 0 && a_.block_columns > 0;
+  const bool has_product_;
   const ElementType& type_ = element_type_at(variant_.problem[trait::type]);
   const DeviceInfo& device_ = executor_.device().info();
   const std::int64_t l2_bytes_ = static_cast<std::int64_t>(device_.l2_bytes);

@@ -49,7 +49,8 @@ Config Knobs::config() const {
 
 bool Knobs::clash(const Problem& problem, const Architecture& architecture) const {
   const bool is_by_columns = problem[trait::b] == kiln_order_column && problem[trait::c] == kiln_order_column;
-  if (pack != 0 && (!is_by_columns || problem[trait::n] < 8 || problem[trait::block] > largest_packed_block))
+  if (pack != 0 && (!is_by_columns || problem[trait::reuse] == 0 || problem[trait::n] < 8 ||
+                    problem[trait::block] > largest_packed_block))
     return true;
   if (matrix != 0) return split > 1 || column_lanes > 1 || !architecture.has_matrix_tile();
   return threads > 256 || split * column_lanes > architecture.wave_size ||
@@ -131,12 +132,12 @@ bool Tiling::suits_columns() const {
   const auto n = static_cast<int>(problem_[trait::n]);
   if (knobs_.rows_first != 0 && columns_per_block() >= n) return false;
   if (knobs_.matrix != 0) return columns_per_block() <= std::max(n, 2 * column_lanes_);
-  const int least_reuse = type_.bytes == 16 ? 2 : 4;
-  if (n < 16) return knobs_.columns >= std::min(n, least_reuse);
+  const int least_tile = type_.bytes == 16 ? 2 : 4;
+  if (n < 16) return knobs_.columns >= std::min(n, least_tile);
   // With many columns, a lane that does not reuse what it loads is bound to lose. So are 16-bit types without
   // the matrix instructions.
   if (type_.is_16_bit() && dim_ % 4 == 0 && dim_ > 4 && architecture_.has_matrix_tile()) return false;
-  return knobs_.rows >= std::min(dim_, least_reuse) && knobs_.columns >= least_reuse && knobs_.split <= 8;
+  return knobs_.rows >= std::min(dim_, least_tile) && knobs_.columns >= least_tile && knobs_.split <= 8;
 }
 
 bool Tiling::suits_direct() const {

@@ -48,15 +48,24 @@ void check_operation(kiln_operation operation, const char* name) {
          fmt::underlying(operation));
 }
 
-void check_dense(const untyped::Dense& matrix, const char* name) {
-  const ElementType& type = element_type(matrix.type);
+void check_dense_shape(const untyped::Dense& matrix, const char* name) {
+  element_type(matrix.type);
   check_enumerator(matrix.order, kiln_order_column, "kiln_order");
   check_shape(matrix.rows, matrix.columns, name);
   const std::int64_t least = matrix.order == kiln_order_row ? matrix.columns : matrix.rows;
   if (matrix.leading_dimension < least)
     fail(kiln_status_invalid_size, "the leading dimension of {} is {}, but must be at least {}", name,
          matrix.leading_dimension, least);
-  check_array(matrix.values, matrix.rows == 0 || matrix.columns == 0, type.alignment(), "values", name);
+}
+
+void check_dense_values(const untyped::Dense& matrix, const char* name) {
+  check_array(matrix.values, matrix.rows == 0 || matrix.columns == 0, element_type(matrix.type).alignment(),
+              "values", name);
+}
+
+void check_dense(const untyped::Dense& matrix, const char* name) {
+  check_dense_shape(matrix, name);
+  check_dense_values(matrix, name);
 }
 
 void check_sparse(const untyped::Sparse& matrix, const char* name) {
@@ -71,9 +80,9 @@ void check_sparse(const untyped::Sparse& matrix, const char* name) {
   check_array(matrix.values, is_empty, type.alignment(), "values", name);
 }
 
-void check_bsr(const untyped::Bsr& matrix, const char* name) {
+void check_bsr_shape(const untyped::Bsr& matrix, const char* name) {
   constexpr std::int64_t most_block_rows = INT64_MAX / largest_block;
-  const ElementType& type = element_type(matrix.type);
+  element_type(matrix.type);
   check_indexing(matrix.index_type, matrix.base);
   check_enumerator(matrix.direction, kiln_direction_column, "kiln_direction");
   if (std::min({matrix.block_rows, matrix.block_columns, matrix.blocks}) < 0 ||
@@ -83,10 +92,13 @@ void check_bsr(const untyped::Bsr& matrix, const char* name) {
   if (matrix.block_dim < 1 || matrix.block_dim > largest_block)
     fail(kiln_status_invalid_size, "the block dimension of {} is {}, but must be from 1 to {}", name,
          matrix.block_dim, largest_block);
+}
+
+void check_bsr_arrays(const untyped::Bsr& matrix, const char* name) {
   const int index_alignment = index_bytes(matrix.index_type);
   check_array(matrix.row_offsets, matrix.block_rows == 0, index_alignment, "row offsets", name);
   check_array(matrix.column_indices, matrix.blocks == 0, index_alignment, "column indices", name);
-  check_array(matrix.values, matrix.blocks == 0, type.alignment(), "values", name);
+  check_array(matrix.values, matrix.blocks == 0, element_type(matrix.type).alignment(), "values", name);
 }
 
 ScalarArgument scalar_argument(untyped::Scalar scalar, const ElementType& type, const char* name) {

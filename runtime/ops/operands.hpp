@@ -50,9 +50,12 @@ constexpr std::int64_t largest_block = 1 << 15;
 // Each of these throws the status that the contract gives, naming the operand.
 const ElementType& element_type(kiln_datatype datatype);
 void check_operation(kiln_operation operation, const char* name);
+void check_dense_shape(const untyped::Dense& matrix, const char* name);
+void check_dense_values(const untyped::Dense& matrix, const char* name);
 void check_dense(const untyped::Dense& matrix, const char* name);
 void check_sparse(const untyped::Sparse& matrix, const char* name);
-void check_bsr(const untyped::Bsr& matrix, const char* name);
+void check_bsr_shape(const untyped::Bsr& matrix, const char* name);
+void check_bsr_arrays(const untyped::Bsr& matrix, const char* name);
 ScalarArgument scalar_argument(untyped::Scalar scalar, const ElementType& type, const char* name);
 
 /// A matrix without padding.

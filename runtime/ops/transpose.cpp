@@ -16,10 +16,17 @@ KernelSource Transposer::source() const {
                      fmt::format("transpose_kernels::Transpose<{}, {}>", type_.name, tile_columns_));
 }
 
-untyped::Dense Transposer::pack(Executor& executor, const Resource& kernel,
-                                const untyped::Dense& matrix) const {
-  const std::int64_t stride = round_up(matrix.columns, alignment / type_.bytes);
-  void* memory = executor.workspace(static_cast<std::size_t>(matrix.rows * stride * type_.bytes));
+std::int64_t Transposer::stride_for(std::int64_t columns) const {
+  return round_up(columns, alignment / type_.bytes);
+}
+
+std::size_t Transposer::bytes(std::int64_t rows, std::int64_t columns) const {
+  return static_cast<std::size_t>(rows * stride_for(columns) * type_.bytes);
+}
+
+untyped::Dense Transposer::pack(Executor& executor, const Resource& kernel, const untyped::Dense& matrix,
+                                void* memory) const {
+  const std::int64_t stride = stride_for(matrix.columns);
   const std::int64_t row_tiles = divide_up(matrix.rows, transpose_kernels::tile_elements / tile_columns_);
   const Extent blocks{static_cast<unsigned>(divide_up(stride, tile_columns_)),
                       static_cast<unsigned>(std::min(row_tiles, Extent::most_blocks_in_y))};

@@ -17,10 +17,15 @@ class Transposer {
   Transposer(const ElementType& type, std::int64_t columns);
 
   KernelSource source() const;
-  /// The result lies in the executor's workspace, with its columns padded by zeros.
-  untyped::Dense pack(Executor& executor, const Resource& kernel, const untyped::Dense& matrix) const;
+  /// What the result of packing such a matrix takes.
+  std::size_t bytes(std::int64_t rows, std::int64_t columns) const;
+  /// The result lies in `memory`, with its columns padded by zeros.
+  untyped::Dense pack(Executor& executor, const Resource& kernel, const untyped::Dense& matrix,
+                      void* memory) const;
 
  private:
+  std::int64_t stride_for(std::int64_t columns) const;
+
   const ElementType& type_;
   int tile_columns_;
 };

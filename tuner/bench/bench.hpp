@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,6 +36,8 @@ struct Row {
   double kiln_us = 0;
   std::string peer{};
   std::optional<double> peer_us{};
+  /// Of every peer that supports the case.
+  std::map<std::string, double> peers_us{};
   std::optional<double> floor_us{};
   /// Relative to the CPU reference.
   std::optional<double> error{};

@@ -60,6 +60,7 @@ ordered_json as_json(const Group& group, const Row& row, const DeviceInfo& devic
           {"kiln_us", row.kiln_us},
           {"peer", row.peer},
           {"peer_us", number(row.peer_us)},
+          {"peers_us", row.peers_us},
           {"floor_us", number(row.floor_us)},
           {"error", number(row.error)},
           {"kiln_analysis_us", number(row.kiln_analysis_us)},

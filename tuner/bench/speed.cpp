@@ -19,8 +19,8 @@ constexpr int batches = 301;
 struct Machine {
   double launch_us;
   double bytes_per_us;
-  /// The better of ordinary and matrix instructions, for f32, f64 and the 16-bit types.
   double single_flops_per_us;
+  // The better of ordinary and matrix instructions.
   double double_flops_per_us;
   double half_flops_per_us;
 };
@@ -79,6 +79,7 @@ std::vector<Row> measure_against_vendor(const Case& subject, const Options& opti
   }
   const std::vector<double> times = rig.time(contestants);
   row.kiln_us = times[0];
+  for (std::size_t i = 0; i < peers.size(); ++i) row.peers_us[peers[i].name] = times[i + 1];
   if (!peers.empty()) {
     const auto fastest =
         static_cast<std::size_t>(std::min_element(times.begin() + 1, times.end()) - times.begin() - 1);

@@ -221,12 +221,13 @@ class BsrmmFamily final : public WorkloadFamily {
     const double row_length = static_cast<double>(blocks) / static_cast<double>(rows);
     // The call's strides may have been padded. These have to be as well aligned without it.
     const auto padded = [](std::int64_t count) { return (std::max<std::int64_t>(count, 1) + 7) / 8 * 8; };
-    const std::int64_t columns = padded(noted(sample, "columns", rows));
+    const std::int64_t entries =
+        std::llround(std::ceil(std::max(row_length * static_cast<double>(padded(rows)), 1.0)));
+    const std::int64_t columns =
+        padded(noted(sample, "columns", problem[op::trait::reuse] == 0 ? blocks : rows));
     // No step looks at the pattern, so it is taken to be a mesh's.
     const untyped::PatternStatistics statistics{static_cast<float>(row_length), 0.6F,
                                                 0.6F * std::log2(static_cast<float>(columns))};
-    const std::int64_t entries =
-        std::llround(std::ceil(std::max(row_length * static_cast<double>(padded(rows)), 1.0)));
     return completed(
         {{"matrix", look_alike_text(padded(rows), columns, entries, statistics)},
          {"type", label_of(problem, op::trait::type)},

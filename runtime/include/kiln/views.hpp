@@ -90,7 +90,7 @@ DenseViewOf<T> row_major(T* values, std::int64_t rows, std::int64_t columns) {
   return row_major(values, rows, columns, columns);
 }
 
-template <class View>
+template <class View, class = std::enable_if_t<std::is_same_v<decltype(View::matrix), untyped::Dense>>>
 View transposed(View view) {
   untyped::Dense& matrix = view.matrix;
   std::swap(matrix.rows, matrix.columns);

@@ -119,12 +119,11 @@ TEST(CBsrmm, WithoutBlocksOrWithAlphaZeroItOnlyScales) {
 TEST(CBsrmm, AnEmptyCNeedsNoArraysAndNoKernel) {
   SmallCall<float> call;
   call.n = 0;
-  call.b = call.c = nullptr;
+  call.val = call.alpha = call.b = call.c = nullptr;
+  call.row_ptr = call.col_ind = nullptr;
   EXPECT_EQ(call(kiln_sbsrmm), kiln_status_success);
   call.n = 2;
-  call.b = call.b_values.data();
   call.mb = call.nnzb = call.ldc = 0;
-  call.row_ptr = nullptr;
   EXPECT_EQ(call(kiln_sbsrmm), kiln_status_success);
   EXPECT_FALSE(call.owner.last_choice());
 }
@@ -142,7 +141,7 @@ TEST(CBsrmm, EveryBadArgumentIsNamedAndNothingIsWritten) {
          [](Call& call) { call.handle = nullptr, call.mb = -1, call.descr = nullptr; });
   // NOLINTBEGIN(clang-analyzer-optin.core.EnumCastOutOfRange): that is the point.
   expect(kiln_status_invalid_value, "2 is not a kiln_direction",
-         [](Call& call) { call.dir = kiln_direction{2}; });
+         [](Call& call) { call.dir = kiln_direction{2}, call.trans_a = kiln_operation_transpose; });
   expect(kiln_status_invalid_value, "trans_a", [](Call& call) { call.trans_a = kiln_operation{0}; });
   expect(kiln_status_invalid_value, "trans_b", [](Call& call) { call.trans_b = kiln_operation{114}; });
   // NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange)
@@ -153,13 +152,14 @@ TEST(CBsrmm, EveryBadArgumentIsNamedAndNothingIsWritten) {
   expect(kiln_status_invalid_size, "-1 x 2 blocks", [](Call& call) { call.mb = -1; });
   expect(kiln_status_invalid_size, "2 x -1 blocks", [](Call& call) { call.kb = -1; });
   expect(kiln_status_invalid_size, "has -1 of", [](Call& call) { call.nnzb = -1; });
-  expect(kiln_status_invalid_size, "B is 4 x -1", [](Call& call) { call.n = -1; });
+  expect(kiln_status_invalid_size, "B is 4 x -1", [](Call& call) { call.n = -1, call.val = nullptr; });
   expect(kiln_status_invalid_size, "block dimension of A is 0", [](Call& call) { call.block_dim = 0; });
   expect(kiln_status_invalid_size, "from 1 to 32768", [](Call& call) { call.block_dim = INT32_MAX; });
   expect(kiln_status_invalid_size, "leading dimension of B is 3", [](Call& call) { call.ldb = 3; });
   expect(kiln_status_invalid_size, "leading dimension of B is 1",
          [](Call& call) { call.ldb = 1, call.trans_b = kiln_operation_transpose; });
-  expect(kiln_status_invalid_size, "leading dimension of C is 3", [](Call& call) { call.ldc = 3; });
+  expect(kiln_status_invalid_size, "leading dimension of C is 3",
+         [](Call& call) { call.ldc = 3, call.b = nullptr; });
   expect(kiln_status_invalid_pointer, "alpha", [](Call& call) { call.alpha = nullptr; });
   expect(kiln_status_invalid_pointer, "beta", [](Call& call) { call.beta = nullptr; });
   expect(kiln_status_invalid_pointer, "descr", [](Call& call) { call.descr = nullptr; });

@@ -40,7 +40,7 @@ TEST(BsrmmDefaults, EveryProblemHasALegalOne) {
       const ElementType& type = element_type_at(random.below(element_types.size()));
       Problem problem =
           problem_of(type, size(draw % 8 == 0 ? 15 : 7), size(11), kiln_order_row, size(23), size(11) - 1);
-      for (const std::size_t trait : {op::trait::a, op::trait::b, op::trait::c})
+      for (const std::size_t trait : {op::trait::a, op::trait::b, op::trait::c, op::trait::reuse})
         problem.traits[trait] = random.below(2);
       problem.traits[op::trait::align] = std::max(type.alignment(), 2 << random.below(4));
       const Space space(problem, architecture);

@@ -88,7 +88,8 @@ class RandomBsrmm : RandomOperands {
   void force_any_config(Problem problem, bool is_staged) {
     const Config usual = space_of(problem).default_config();
     RC_ASSERT(space_of(problem).admit(problem.operation->to_text(usual)).has_value());
-    // Long rounds are legal only for long rows, but must be right for any.
+    // Long rounds and packing are legal only for many blocks, but must be right for any number.
+    problem.traits[op::trait::reuse] = 1;
     problem.traits[op::trait::row_length] = op::row_length_buckets.last;
     const Space space = space_of(problem);
     std::vector<Config> by_product[2];

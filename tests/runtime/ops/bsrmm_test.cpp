@@ -23,11 +23,11 @@ class EachBsrmm : public testing::TestWithParam<op::Knobs> {
     op::Knobs knobs = GetParam();
     if (knobs.stages > 0) knobs.threads = architecture.wave_size;
     if (knobs.stages > 0 && knobs.matrix == 0) knobs.column_lanes = architecture.wave_size / 8;
-    const Problem problem =
-        op::operation()
-            .parse_problem(
-                "type=f32 index=i32 block=8 a=row b=column c=column align=16 n=128 rows=64 row_length=64")
-            .value();
+    const Problem problem = op::operation()
+                                .parse_problem(
+                                    "type=f32 index=i32 block=8 a=row b=column c=column align=16 n=128 "
+                                    "rows=64 row_length=64 reuse=high")
+                                .value();
     ASSERT_TRUE(op::Tiling::is_legal(problem, knobs, architecture));
     variant_ = {problem,
                 {knobs.config(), ConfigSource::given},
@@ -78,7 +78,8 @@ INSTANTIATE_TEST_SUITE_P(
                     op::Knobs{.pack = 1, .rows = 4, .columns = 4, .vector = 4, .rows_first = 1},
                     op::Knobs{.matrix = 1, .columns = 2, .vector = 4, .rows_first = 1},
                     op::Knobs{.stages = 2, .rows = 4, .columns = 4, .split = 4, .vector = 4},
-                    op::Knobs{.matrix = 1, .pack = 1, .stages = 3, .columns = 2, .vector = 4}),
+                    op::Knobs{
+                        .matrix = 1, .pack = 1, .stages = 3, .columns = 2, .vector = 4, .rows_first = 1}),
     [](const auto& knobs) {
       return fmt::format("matrix{}_pack{}_stages{}", knobs.param.matrix, knobs.param.pack,
                          knobs.param.stages);
@@ -132,17 +133,19 @@ TEST_P(EachBsrmm, ACapturedCallGivesTheSameBitsOnEveryReplay) {
 
 TEST_P(EachBsrmm, RowsAndColumnsPassTheGridsLimits) {
   if (on_emulator()) GTEST_SKIP() << "needs a GPU";
-  // Each is more than 65,535 thread blocks in y for the configs that put it there.
-  expect_block_diagonal(GetParam().stages > 0 ? 70'000 : 550'000, 3);
+  // These take several launches: past 65,535 thread blocks in y, or for a staged config past 2^21 in x.
+  expect_block_diagonal(2'200'000, 1);
   expect_block_diagonal(1, 1'100'000);
 }
 
 TEST_P(EachBsrmm, OffsetsPass32Bits) {
   if (!has_large_gpu()) GTEST_SKIP() << "needs a GPU of 40 GiB";
-  // All three matrices lie in one array: A's last block and the second columns of B and C are past 2^31.
-  constexpr std::int64_t far = (std::int64_t{1} << 31) + block_values;
-  constexpr int last_block = far / block_values;
-  Buffer<float> all(handle_, far + 2 * block_values);
+  // All three matrices lie in one array: A's last block and the second columns of B and C are far out.
+  // Four of these tests may run at once, so only a larger GPU has room for 2^32.
+  const int bits = device_.info().memory_bytes >= std::size_t{72} << 30 ? 32 : 31;
+  const std::int64_t far = (std::int64_t{1} << bits) + block_values;
+  const auto last_block = static_cast<int>(far / block_values);
+  Buffer<float> all(handle_, static_cast<std::size_t>(far + 2 * block_values));
   const std::vector<float> twos(block_values, 2);
   const std::vector<float> threes(dim, 3);
   float* b = all.data() + block_values;
@@ -151,7 +154,7 @@ TEST_P(EachBsrmm, OffsetsPass32Bits) {
   copy(b, twos.data(), dim);
   copy(b + far, threes.data(), dim);
   const Buffer<int> offsets(handle_, {last_block, last_block + 1});
-  Buffer<int> columns(handle_, last_block + 1);
+  Buffer<int> columns(handle_, static_cast<std::size_t>(last_block) + 1);
   device_.fill(columns.data(), 0, columns.size() * sizeof(int), nullptr);
   bsrmm(handle_, 1, bsr(1, 1, last_block + 1, dim, offsets.data(), columns.data(), all.data()),
         column_major(b, dim, 2, far), 0, column_major(c, dim, 2, far));
@@ -180,6 +183,31 @@ TEST(Bsrmm, ARowOfARowMajorMatrixMayLiePast32Bits) {
   Half last{};
   check(kiln_memcpy(handle.get(), &last, both.data() + (rows - 1) * stride + 2 * n - 1, sizeof(last)));
   EXPECT_EQ(static_cast<float>(last), 4 * rows);
+}
+
+TEST(Bsrmm, BIsPackedOnlyIfAUsesItOften) {
+  const auto packs = [](std::int64_t block_columns) {
+    const untyped::Bsr a{1000,
+                         block_columns,
+                         8000,
+                         1,
+                         nullptr,
+                         nullptr,
+                         nullptr,
+                         kiln_datatype_f32_r,
+                         kiln_indextype_i32,
+                         kiln_direction_row,
+                         kiln_index_base_zero};
+    const auto dense = [](std::int64_t rows) {
+      return packed(rows, 64, nullptr, element_types[0], kiln_order_column);
+    };
+    const Space space(op::problem_of({kiln_operation_none, {}, a, dense(block_columns), {}, dense(1000)}),
+                      architecture_named("sm_90"));
+    return std::ranges::any_of(space.configs(),
+                               [](const Config& config) { return op::Knobs::of(config).pack != 0; });
+  };
+  EXPECT_TRUE(packs(1000));
+  EXPECT_FALSE(packs(1'000'000));
 }
 
 TEST(Bsrmm, MismatchedShapesAndTypesAreNamedAndNothingIsWritten) {

@@ -1,4 +1,4 @@
-// Every way in which cuSPARSE and cuBLAS can do a bsrmm, each with A converted to suit it.
+// The ways in which cuSPARSE and cuBLAS can do a bsrmm, each with A converted to suit it.
 #include "tuner/workloads/bsrmm.hpp"
 
 #include <cstring>
@@ -28,6 +28,7 @@ class Peers {
   std::vector<Peer> all() && {
     const bool fits = std::max({a_.blocks * dim_ * dim_, b_.rows, c_.rows}) <= INT32_MAX;
     if (a_.index_type != kiln_indextype_i32 || a_.blocks == 0 || c_.columns == 0 || !fits) return {};
+    if (b_.order == kiln_order_column && c_.columns > 1 && !type_.is_16_bit()) add_transposed_b();
     for (const kiln_direction direction : {kiln_direction_row, kiln_direction_column}) add_on_bsr(direction);
     if (type_.is_16_bit()) {
       add_on_blocked_ell();
@@ -39,6 +40,13 @@ class Peers {
   }
 
  private:
+  /// B as a routine gets it, after a step that is timed with the routine.
+  struct GivenB {
+    std::string prefix;
+    untyped::Dense matrix;
+    std::function<void()> prepare;
+  };
+
   /// `set_up` returns the peer. One that cuSPARSE does not support for these operands is left out.
   void add(const std::function<Peer()>& set_up) {
     try {
@@ -49,6 +57,52 @@ class Peers {
     } catch (const Error& error) {
       if (error.status() != kiln_status_not_implemented) throw;
     }
+  }
+
+  void add_for_each_b(const std::function<Peer(const untyped::Dense&)>& set_up) {
+    for (const GivenB& b : given_bs_) {
+      add([&] {
+        const Peer peer = set_up(b.matrix);
+        return Peer{b.prefix + peer.name, peer.analyse, [prepare = b.prepare, call = peer.call] {
+                      prepare();
+                      call();
+                    }};
+      });
+    }
+  }
+
+  template <class T>
+  static T scalar_of(const tuner::ScalarBytes& bytes) {
+    T value;
+    std::memcpy(&value, bytes.data(), sizeof(T));
+    return value;
+  }
+
+  /// Calls `action` with a zero of the vendor's type, and that type's geam, bsrmm and bsrmv.
+  void with_typed_routines(auto action) const {
+    if (type_.datatype == kiln_datatype_f32_r)
+      action(float{}, cublasSgeam_64, cusparseSbsrmm, cusparseSbsrmv);
+    if (type_.datatype == kiln_datatype_f64_r)
+      action(double{}, cublasDgeam_64, cusparseDbsrmm, cusparseDbsrmv);
+    if (type_.datatype == kiln_datatype_f32_c)
+      action(cuComplex{}, cublasCgeam_64, cusparseCbsrmm, cusparseCbsrmv);
+    if (type_.datatype == kiln_datatype_f64_c)
+      action(cuDoubleComplex{}, cublasZgeam_64, cusparseZbsrmm, cusparseZbsrmv);
+  }
+
+  void add_transposed_b() {
+    void* memory = session_->allocate(bytes(b_.rows * b_.columns));
+    with_typed_routines([&]<class T>(T zero, auto geam, auto /*bsrmm*/, auto /*bsrmv*/) {
+      const auto transpose = [=, session = session_, b = b_,
+                              one = scalar_of<T>(tuner::scalar_bytes(type_, 1))] {
+        auto* by_rows = static_cast<T*>(memory);
+        check(geam(session->blas(), CUBLAS_OP_T, CUBLAS_OP_N, b.columns, b.rows, &one,
+                   static_cast<const T*>(b.values), b.leading_dimension, &zero, by_rows, b.columns, by_rows,
+                   b.columns));
+      };
+      given_bs_.push_back(
+          {"geam, then ", packed(b_.rows, b_.columns, memory, type_, kiln_order_row), transpose});
+    });
   }
 
   /// A's values on the device, each at `place_of(position)`, with zeros between. They are visited in CSR's
@@ -79,50 +133,46 @@ class Peers {
                             CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, cuda_type(type_),
                             direction == kiln_direction_row ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL);
     };
-    // All three routines refuse blocks of one value, which are CSR.
+    // These routines refuse blocks of one value, which are CSR, and SpMM refuses blocks by column.
     if (dim_ == 1) return;
-    add([&] { return spmm("BSR, " + blocks, describe(), CUSPARSE_SPMM_BSR_ALG1); });
-    if (type_.is_16_bit()) return;
-    if (c_.columns == 1) add([&] { return spmv("BSR, " + blocks, describe(), CUSPARSE_SPMV_BSR_ALG1); });
-    const auto add_both = [&]<class T>(T /*zero*/, auto bsrmm, auto bsrmv) {
+    if (direction == kiln_direction_row)
+      add_for_each_b(
+          [&](const untyped::Dense& b) { return spmm("BSR", describe(), b, CUSPARSE_SPMM_BSR_ALG1); });
+    if (c_.columns == 1 && !type_.is_16_bit())
+      add([&] { return spmv("BSR, " + blocks, describe(), CUSPARSE_SPMV_BSR_ALG1); });
+    with_typed_routines([&]<class T>(T /*zero*/, auto /*geam*/, auto bsrmm, auto bsrmv) {
       add_typed(blocks, static_cast<cusparseDirection_t>(direction), static_cast<const T*>(values), bsrmm,
                 bsrmv);
-    };
-    if (type_.datatype == kiln_datatype_f32_r) add_both(float{}, cusparseSbsrmm, cusparseSbsrmv);
-    if (type_.datatype == kiln_datatype_f64_r) add_both(double{}, cusparseDbsrmm, cusparseDbsrmv);
-    if (type_.datatype == kiln_datatype_f32_c) add_both(cuComplex{}, cusparseCbsrmm, cusparseCbsrmv);
-    if (type_.datatype == kiln_datatype_f64_c) add_both(cuDoubleComplex{}, cusparseZbsrmm, cusparseZbsrmv);
+    });
   }
 
   template <class T>
   void add_typed(const std::string& blocks, cusparseDirection_t direction, const T* values, auto bsrmm,
                  auto bsrmv) {
-    const auto size = [](std::int64_t value) { return static_cast<int>(value); };
-    const auto scalar = [](const tuner::ScalarBytes& bytes) {
-      T value;
-      std::memcpy(&value, bytes.data(), sizeof(T));
-      return value;
+    const auto multiply = [=, session = session_, a = a_, c = c_, alpha = scalar_of<T>(alpha_),
+                           beta = scalar_of<T>(beta_),
+                           descriptor = session_->make(cusparseDestroyMatDescr, cusparseCreateMatDescr)](
+                              const untyped::Dense& b, bool as_vector) {
+      const auto size = [](std::int64_t value) { return static_cast<int>(value); };
+      const auto* offsets = static_cast<const int*>(a.row_offsets);
+      const auto* columns = static_cast<const int*>(a.column_indices);
+      const auto* x = static_cast<const T*>(b.values);
+      auto* y = static_cast<T*>(const_cast<void*>(c.values));
+      check(as_vector ? bsrmv(session->handle(), direction, plain, size(a.block_rows), size(a.block_columns),
+                              size(a.blocks), &alpha, descriptor, values, offsets, columns, size(a.block_dim),
+                              x, &beta, y)
+                      : bsrmm(session->handle(), direction, plain,
+                              b.order == kiln_order_row ? CUSPARSE_OPERATION_TRANSPOSE : plain,
+                              size(a.block_rows), size(c.columns), size(a.block_columns), size(a.blocks),
+                              &alpha, descriptor, values, offsets, columns, size(a.block_dim), x,
+                              size(b.leading_dimension), &beta, y, size(c.leading_dimension)));
     };
-    const auto multiply =
-        [=, session = session_, a = a_, b = b_, c = c_, alpha = scalar(alpha_), beta = scalar(beta_),
-         descriptor = session_->make(cusparseDestroyMatDescr, cusparseCreateMatDescr)](bool as_vector) {
-          const auto* offsets = static_cast<const int*>(a.row_offsets);
-          const auto* columns = static_cast<const int*>(a.column_indices);
-          const auto* x = static_cast<const T*>(b.values);
-          auto* y = static_cast<T*>(const_cast<void*>(c.values));
-          check(as_vector ? bsrmv(session->handle(), direction, plain, size(a.block_rows),
-                                  size(a.block_columns), size(a.blocks), &alpha, descriptor, values, offsets,
-                                  columns, size(a.block_dim), x, &beta, y)
-                          : bsrmm(session->handle(), direction, plain,
-                                  b.order == kiln_order_row ? CUSPARSE_OPERATION_TRANSPOSE : plain,
-                                  size(a.block_rows), size(c.columns), size(a.block_columns), size(a.blocks),
-                                  &alpha, descriptor, values, offsets, columns, size(a.block_dim), x,
-                                  size(b.leading_dimension), &beta, y, size(c.leading_dimension)));
-        };
     if (c_.order == kiln_order_column)
-      add([&] { return Peer{"cusparse?bsrmm, " + blocks, [] {}, [=] { multiply(false); }}; });
+      add_for_each_b([&](const untyped::Dense& b) {
+        return Peer{"cusparse?bsrmm, " + blocks, [] {}, [=] { multiply(b, false); }};
+      });
     if (c_.columns == 1)
-      add([&] { return Peer{"cusparse?bsrmv, " + blocks, [] {}, [=] { multiply(true); }}; });
+      add([&] { return Peer{"cusparse?bsrmv, " + blocks, [] {}, [=, b = b_] { multiply(b, true); }}; });
   }
 
   void add_on_csr() {
@@ -135,9 +185,15 @@ class Peers {
     });
     // Preprocessing belongs to a descriptor, so each algorithm has its own.
     const auto describe = session_->csr_describer(expanded, values, type_);
-    add([&] { return spmm("CSR, algorithm 1", describe(), CUSPARSE_SPMM_CSR_ALG1); });
-    add([&] { return spmm("CSR, algorithm 2", describe(), CUSPARSE_SPMM_CSR_ALG2); });
-    add([&] { return spmm("CSR, algorithm 3", describe(), CUSPARSE_SPMM_CSR_ALG3); });
+    add_for_each_b([&](const untyped::Dense& b) {
+      return spmm("CSR, algorithm 1", describe(), b, CUSPARSE_SPMM_CSR_ALG1);
+    });
+    add_for_each_b([&](const untyped::Dense& b) {
+      return spmm("CSR, algorithm 2", describe(), b, CUSPARSE_SPMM_CSR_ALG2);
+    });
+    add_for_each_b([&](const untyped::Dense& b) {
+      return spmm("CSR, algorithm 3", describe(), b, CUSPARSE_SPMM_CSR_ALG3);
+    });
     if (c_.columns > 1) return;
     add([&] { return spmv("CSR, algorithm 1", describe(), CUSPARSE_SPMV_CSR_ALG1); });
     add([&] { return spmv("CSR, algorithm 2", describe(), CUSPARSE_SPMV_CSR_ALG2); });
@@ -162,7 +218,7 @@ class Peers {
                   session_->make(cusparseDestroySpMat, cusparseCreateBlockedEll, c_.rows, b_.rows, dim_,
                                  width * dim_, session_->upload(columns), values, CUSPARSE_INDEX_32I,
                                  CUSPARSE_INDEX_BASE_ZERO, cuda_type(type_)),
-                  CUSPARSE_SPMM_BLOCKED_ELL_ALG1);
+                  b_, CUSPARSE_SPMM_BLOCKED_ELL_ALG1);
     });
   }
 
@@ -174,20 +230,16 @@ class Peers {
       return order == kiln_order_row ? row_of(at) * b_.rows + column_of(at)
                                      : column_of(at) * c_.rows + row_of(at);
     });
-    cublasHandle_t created = nullptr;
-    check(cublasCreate(&created));
-    const std::shared_ptr<cublasContext> blas(created, cublasDestroy);
-    check(cublasSetStream(created, session_->stream()));
     // To cuBLAS a row-major C is its transpose, which is the product of the others' in reverse.
     const untyped::Dense a = packed(c_.rows, b_.rows, values, type_, order);
     const bool is_reversed = c_.order == kiln_order_row;
-    const auto call = [session = session_, blas, is_reversed, left = is_reversed ? b_ : a,
+    const auto call = [session = session_, is_reversed, left = is_reversed ? b_ : a,
                        right = is_reversed ? a : b_, c = c_, k = b_.rows, type = cuda_type(type_),
                        alpha = alpha_, beta = beta_] {
       const auto op = [&](const untyped::Dense& matrix) {
         return matrix.order == c.order ? CUBLAS_OP_N : CUBLAS_OP_T;
       };
-      check(cublasGemmEx_64(blas.get(), op(left), op(right), is_reversed ? c.columns : c.rows,
+      check(cublasGemmEx_64(session->blas(), op(left), op(right), is_reversed ? c.columns : c.rows,
                             is_reversed ? c.rows : c.columns, k, alpha.data(), left.values, type,
                             left.leading_dimension, right.values, type, right.leading_dimension, beta.data(),
                             const_cast<void*>(c.values), type, c.leading_dimension, CUBLAS_COMPUTE_32F,
@@ -210,10 +262,11 @@ class Peers {
     return {name, analyse, [=] { check(with_operands(multiply, buffer)); }};
   }
 
-  Peer spmm(const std::string& format, cusparseSpMatDescr_t a, cusparseSpMMAlg_t algorithm) {
+  Peer spmm(const std::string& format, cusparseSpMatDescr_t a, const untyped::Dense& given_b,
+            cusparseSpMMAlg_t algorithm) {
     return generic(
         "cusparseSpMM on " + format, cusparseSpMM_bufferSize, cusparseSpMM_preprocess, cusparseSpMM,
-        [=, session = session_, b = session_->describe(b_), c = session_->describe(c_), alpha = alpha_,
+        [=, session = session_, b = session_->describe(given_b), c = session_->describe(c_), alpha = alpha_,
          beta = beta_, compute = cuda_type(type_.compute())](auto function, auto last) {
           return function(session->handle(), plain, plain, alpha.data(), a, b, beta.data(), c, compute,
                           algorithm, last);
@@ -254,6 +307,7 @@ class Peers {
   const tuner::ScalarBytes beta_ = tuner::scalar_bytes(type_, operands_.beta);
   const std::vector<std::int64_t> offsets_ = operands_.pattern->row_offsets();
   const std::vector<std::byte> values_ = session_->download(a_.values, bytes(a_.blocks * dim_ * dim_));
+  std::vector<GivenB> given_bs_{{"", b_, [] {}}};
   std::vector<Peer> peers_;
 };
 

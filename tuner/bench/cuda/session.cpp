@@ -29,6 +29,15 @@ Session::Session(Executor& executor) : executor_(executor), handle_(make(cuspars
   check(cusparseSetStream(handle_, stream()));
 }
 
+cublasHandle_t Session::blas() {
+  if (!blas_) {
+    check(cublasCreate(&blas_));
+    owned_.emplace_back(blas_, cublasDestroy);
+    check(cublasSetStream(blas_, stream()));
+  }
+  return blas_;
+}
+
 void* Session::allocate(std::size_t bytes) {
   return owned_.emplace_back(executor_.device().allocate_owned(bytes)).get();
 }

@@ -24,6 +24,8 @@ class Session {
   explicit Session(Executor& executor);
 
   cusparseHandle_t handle() const { return handle_; }
+  /// Made on first use.
+  cublasHandle_t blas();
   cudaStream_t stream() const { return static_cast<cudaStream_t>(executor_.stream()); }
 
   void* allocate(std::size_t bytes);
@@ -57,6 +59,7 @@ class Session {
   Executor& executor_;
   std::vector<Resource> owned_;
   cusparseHandle_t handle_;
+  cublasHandle_t blas_ = nullptr;
 };
 
 std::vector<Peer> sddmm_peers(const Rig& rig);
