@@ -8,8 +8,10 @@
 namespace kiln::bsrmm_kernels {
 
 /// A strip is the rows of a block row that one tile covers. A lane loads `Unroll` pieces of `Depth` values of
-/// k before it uses any.
-template <class Matrices, class Product, class Order, int Threads, int ColumnTeams, int Depth, int Unroll>
+/// k before it uses any. Where no branch parts the two, the compiler may mix them to save registers;
+/// `LoadsAhead` prevents that, by loading at the end of the round before.
+template <class Matrices, class Product, class Order, int Threads, int ColumnTeams, int Depth, int Unroll,
+          bool LoadsAhead>
 struct Direct {
   using Arguments = bsrmm_kernels::Arguments;
   using T = typename Matrices::Element;
@@ -100,10 +102,8 @@ struct Direct {
         if (round.block_of(own_piece(u)) < tile.end_block)
           block_columns[u] = matrices.block_column(round.block_of(own_piece(u)));
     };
-    fetch_block_columns();
-#pragma unroll 1
-    while (round.block < tile.end_block) {
-      Piece pieces[Unroll];
+    Piece pieces[Unroll];
+    const auto load_round = [&] {
 #pragma unroll
       for (int u = 0; u < Unroll; ++u) {
         const unsigned i = own_piece(u);
@@ -117,8 +117,17 @@ struct Direct {
       // A round ahead, so that their latency hides behind this round's.
       round.advance(parts);
       fetch_block_columns();
+    };
+    fetch_block_columns();
+    bool has_round = round.block < tile.end_block;
+    if (LoadsAhead && has_round) load_round();
+#pragma unroll 1
+    while (has_round) {
+      if (!LoadsAhead) load_round();
 #pragma unroll
       for (const Piece& piece : pieces) product.add(piece.a, piece.b, matrices.conjugates());
+      has_round = round.block < tile.end_block;
+      if (LoadsAhead && has_round) load_round();
     }
   }
 

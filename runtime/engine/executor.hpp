@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <string>
 #include <unordered_map>
 
@@ -32,6 +33,7 @@ class Executor {
   const Variant& variant(const Problem& problem, Describe describe_call) {
     if (forced_) return *forced_;
     if (!last_ || last_->problem != problem) {
+      last_call_.reset();
       const auto found = variants_.find(problem);
       last_ = found != variants_.end() ? &found->second : &choose(problem, describe_call());
     }
@@ -50,10 +52,15 @@ class Executor {
 
   /// Makes every call use the variant, until null is passed. This is how a trial takes the path of a real
   /// call.
-  void force(const Variant* variant) { forced_ = variant; }
+  void force(const Variant* variant) {
+    forced_ = variant;
+    last_call_.reset();
+  }
   std::vector<Resource> load(const std::vector<KernelSource>& sources);
 
   const Variant* last_variant() const { return forced_ ? forced_ : last_; }
+  /// Where an operation may keep what spares a like call its work. Emptied whenever the variant changes.
+  std::any& last_call() { return last_call_; }
   int compile_count() const { return compile_count_; }
 
  private:
@@ -67,6 +74,7 @@ class Executor {
   std::unordered_map<Problem, std::vector<Resource>, ProblemHash> analyses_;
   const Variant* last_ = nullptr;
   const Variant* forced_ = nullptr;
+  std::any last_call_;
   int compile_count_ = 0;
 };
 

@@ -146,6 +146,7 @@ Problem problem_of(const untyped::Bsrmm& call) {
 }
 
 void run(Executor& executor, const untyped::Bsrmm& call) {
+  if (launch_again(executor, call)) return;
   check_shapes(call);
   const untyped::Bsr& a = call.a;
   const std::int64_t n = call.c.columns;

@@ -1,5 +1,7 @@
 #include "runtime/ops/bsrmm_launch.hpp"
 
+#include <tuple>
+
 #include "bsrmm/arguments.hpp"
 #include "runtime/ops/bsrmm_tiling.hpp"
 #include "runtime/support/rounding.hpp"
@@ -16,10 +18,39 @@ constexpr std::int64_t packed_caches = 8;
 constexpr std::int64_t prefetched_share = 8;
 /// For each compute unit: about the threads that start at once.
 constexpr int prefetching_threads = 512;
+constexpr int prefetched_b = 2;
 
 /// As far as the host can tell.
 bool is_zero(const ScalarArgument& scalar) {
   return !scalar.pointer && std::ranges::all_of(scalar.bytes, [](unsigned char byte) { return byte == 0; });
+}
+
+/// A call that took one launch.
+struct Launched {
+  kiln_operation op_b;
+  untyped::Bsr a;
+  untyped::Dense b;
+  untyped::Dense c;
+  const ElementType* compute;
+  const Resource* kernel;
+  LaunchShape shape;
+  bsrmm_kernels::Arguments arguments;
+};
+
+bool is_same(const untyped::Bsr& matrix, const untyped::Bsr& other) {
+  const auto fields = [](const untyped::Bsr& a) {
+    return std::tie(a.block_rows, a.block_columns, a.blocks, a.block_dim, a.row_offsets, a.column_indices,
+                    a.values, a.type, a.index_type, a.direction, a.base);
+  };
+  return fields(matrix) == fields(other);
+}
+
+bool differs_only_in_place(const untyped::Dense& matrix, const untyped::Dense& other) {
+  const auto fields = [](const untyped::Dense& dense) {
+    return std::tuple(dense.rows, dense.columns, dense.leading_dimension, dense.type, dense.order,
+                      reinterpret_cast<std::uintptr_t>(dense.values) % widest_access);
+  };
+  return matrix.values && fields(matrix) == fields(other);
 }
 
 class Launches {
@@ -40,7 +71,7 @@ class Launches {
     arguments_.beta = beta;
     arguments_.base = a_.base;
     arguments_.conjugate_b = call.op_b == kiln_operation_conjugate_transpose;
-    if (has_product_ && knobs_.stages == 0 && knobs_.matrix == 0) choose_prefetched();
+    if (has_product_ && knobs_.stages <= 1 && knobs_.matrix == 0) choose_prefetched();
   }
 
   void enqueue() {
@@ -59,7 +90,7 @@ class Launches {
     const std::int64_t affordable = packed_caches * l2_bytes_ / (k * type_.bytes);
     const std::int64_t width = round_up(std::clamp<std::int64_t>(affordable, 1, Transposer::most_columns),
                                         tiling_.columns_per_block());
-    const Transposer transposer = tiling_.transposer();
+    const Transposer transposer(type_, variant_.problem[trait::n]);
     void* workspace = executor_.workspace(transposer.bytes(k, std::min(width, n)));
     for (std::int64_t first = 0; first < n; first += width) {
       const auto from_first = [&](const untyped::Dense& matrix) {
@@ -100,6 +131,16 @@ class Launches {
         executor_.launch(variant_.kernels[0], shape, arguments_);
       }
     }
+    if (knobs_.pack != 0 || !has_product_ || shape.blocks.x != width || shape.blocks.y != height) return;
+    x = y = 0;
+    const Launched launched{
+        call_.op_b, a_, call_.b, call_.c, &type_.compute(), variant_.kernels.data(), shape, arguments_};
+    // Assigning to the one that is there allocates nothing.
+    if (auto* last = std::any_cast<Launched>(&executor_.last_call())) {
+      *last = launched;
+    } else {
+      executor_.last_call() = launched;
+    }
   }
 
   /// Fewer than the tiling has room for, if the rows are few and long: the other teams then share them.
@@ -122,7 +163,8 @@ class Launches {
     const std::int64_t span =
         (lines - 1) * b.leading_dimension + (b.order == kiln_order_row ? b.columns : b.rows);
     const bool is_mostly_used = variant_.problem[trait::reuse] != 0 && span <= 2 * b.rows * b.columns;
-    if (knobs_.pack == 0 && is_mostly_used) arguments_.prefetched[2] = if_small(b.values, span * type_.bytes);
+    if (knobs_.pack == 0 && is_mostly_used)
+      arguments_.prefetched[prefetched_b] = if_small(b.values, span * type_.bytes);
     arguments_.prefetched[3] = if_small(a_.values, a_.blocks * a_.block_dim * a_.block_dim * type_.bytes);
   }
 
@@ -140,6 +182,20 @@ class Launches {
 };
 
 }  // namespace
+
+bool launch_again(Executor& executor, const untyped::Bsrmm& call) {
+  auto* last = std::any_cast<Launched>(&executor.last_call());
+  if (!last || call.op_b != last->op_b || !is_same(call.a, last->a) ||
+      !differs_only_in_place(call.b, last->b) || !differs_only_in_place(call.c, last->c))
+    return false;
+  bsrmm_kernels::Arguments& arguments = last->arguments;
+  arguments.alpha = scalar_argument(call.alpha, *last->compute, "alpha");
+  arguments.beta = scalar_argument(call.beta, *last->compute, "beta");
+  arguments.b = arguments.prefetched[prefetched_b].first = call.b.values;
+  arguments.c = const_cast<void*>(call.c.values);
+  executor.launch(*last->kernel, last->shape, arguments);
+  return true;
+}
 
 void launch(Executor& executor, const Variant& variant, const untyped::Bsrmm& call,
             const ScalarArgument& alpha, const ScalarArgument& beta) {

@@ -24,7 +24,7 @@ int largest_divisor(int size, int limit) {
 std::vector<Tunable> tunables() {
   return {{"matrix", {0, 1}},
           {"pack", {0, 1}},
-          {"stages", {0, 2, 3, 4}},
+          {"stages", {0, 1, 2, 3, 4}},
           {"threads", {32, 64, 128, 256, 512}},
           {"rows", {1, 2, 4, 8}},
           {"columns", {1, 2, 4, 8, 16}},
@@ -151,6 +151,8 @@ bool Tiling::suits_direct() const {
   if (could_be_wider && k_lanes_ < (is_scalar ? 8 : matrix_k_lanes)) return false;
   const int loaded_bytes = knobs_.unroll * piece_bytes * (lane_rows_ + knobs_.columns);
   if (knobs_.unroll > 1 && loaded_bytes > (is_scalar ? 256 : 320)) return false;
+  // A round that may end between blocks has a branch after its loads anyway.
+  if (knobs_.stages == 1 && (dim_ % round_length() != 0 || loaded_bytes > 256)) return false;
   const bool is_shortest_round = knobs_.unroll == 1 && knobs_.split == 1;
   return is_shortest_round || round_length() <= problem_[trait::row_length] * dim_ ||
          problem_[trait::row_length] >= row_length_buckets.last;
@@ -193,7 +195,8 @@ KernelSource Tiling::product_source() const {
       fmt::format("{}, bsrmm_kernels::{}, bsrmm_kernels::GridOrder<{}>, {}, {}, {}, {}", matrices, product,
                   knobs_.rows_first != 0, knobs_.threads, knobs_.column_teams, depth_, knobs_.unroll);
   if (!is_staged())
-    return instantiate("bsrmm/direct.hip", entry, fmt::format("bsrmm_kernels::Direct<{}>", common));
+    return instantiate("bsrmm/direct.hip", entry,
+                       fmt::format("bsrmm_kernels::Direct<{}, {}>", common, knobs_.stages == 1));
   return instantiate("bsrmm/staged.hip", entry,
                      fmt::format("bsrmm_kernels::Staged<{}, {}, {}, {}>", common, knobs_.stages,
                                  a_panel().pitch, b_panel().pitch));
@@ -201,7 +204,7 @@ KernelSource Tiling::product_source() const {
 
 std::vector<KernelSource> Tiling::kernels() const {
   std::vector<KernelSource> sources{product_source()};
-  if (knobs_.pack != 0) sources.push_back(transposer().source());
+  if (knobs_.pack != 0) sources.push_back(Transposer(type_, problem_[trait::n]).source());
   return sources;
 }
 

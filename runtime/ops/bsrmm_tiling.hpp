@@ -18,7 +18,8 @@ struct Knobs {
   int matrix = 0;
   /// Whether B is first copied from columns to rows.
   int pack = 0;
-  /// Of copies to shared memory. With 0, operands go straight to registers.
+  /// Of copies to shared memory. With 0 operands go straight to registers, and with 1 a round ahead of their
+  /// use.
   int stages = 0;
   int threads = 128;
   /// The most of a block's rows that a lane takes, and its columns of C.
@@ -50,7 +51,6 @@ class Tiling {
 
   /// The product, then the transposer if B is packed.
   std::vector<KernelSource> kernels() const;
-  Transposer transposer() const { return {type_, problem_[trait::n]}; }
 
   /// What a launch must ask for.
   int shared_bytes() const;
@@ -67,7 +67,7 @@ class Tiling {
     int bytes;
   };
 
-  bool is_staged() const { return knobs_.stages > 0; }
+  bool is_staged() const { return knobs_.stages > 1; }
   bool b_by_rows() const { return knobs_.pack != 0 || problem_[trait::b] == kiln_order_row; }
   int b_alignment() const;
   int team_lanes() const { return knobs_.matrix != 0 ? wave_size_ : k_lanes_ * row_lanes_ * column_lanes_; }

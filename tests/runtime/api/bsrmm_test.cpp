@@ -98,6 +98,22 @@ TEST(CBsrmm, ConjugatesBAndReadsFactorsOnTheDevice) {
   EXPECT_THAT(call.result(), ElementsAre(104.0, 108.0, 102.0, 102.0, 104.0, 108.0, 102.0, 102.0));
 }
 
+TEST(CBsrmm, ARepeatedCallFollowsItsNewOperands) {
+  SmallCall<float> call;
+  const Buffer<float> twos(call.owner, std::vector<float>(9, 2));
+  Buffer<float> other_c(call.owner, std::vector<float>(8, 1));
+  ASSERT_EQ(call(kiln_sbsrmm), kiln_status_success);
+  call.c = other_c.data();
+  call.factors[1] = 1;
+  // The second is aligned differently, and so needs another kernel.
+  for (const float* b : {twos.data(), twos.data() + 1}) {
+    call.b = b;
+    ASSERT_EQ(call(kiln_sbsrmm), kiln_status_success);
+  }
+  EXPECT_THAT(other_c.download(call.owner), ElementsAre(17, 33, 9, 9, 17, 33, 9, 9));
+  EXPECT_THAT(call.result(), ElementsAre(4, 8, 2, 2, 8, 15, 6, 8));
+}
+
 TEST(CBsrmm, WithoutBlocksOrWithAlphaZeroItOnlyScales) {
   SmallCall<float> call;
   call.factors[0] = 0;
@@ -132,6 +148,9 @@ TEST(CBsrmm, EveryBadArgumentIsNamedAndNothingIsWritten) {
   using Call = SmallCall<float>;
   const auto expect = [](kiln_status status, const char* words, void (*spoil)(Call&)) {
     Call call;
+    // A good call just before must not spare the bad one its checks.
+    ASSERT_EQ(call(kiln_sbsrmm), kiln_status_success);
+    call.c_values.upload(call.owner, std::vector<float>(8, 100));
     spoil(call);
     EXPECT_EQ(call(kiln_sbsrmm), status) << words;
     EXPECT_THAT(kiln_last_error(), HasSubstr(words));
