@@ -51,11 +51,17 @@ class Bsrmm final : public Operation {
     const auto add = [&](kiln_datatype datatype, std::int64_t dim, std::int64_t n, kiln_order order) {
       const ElementType& type = element_type(datatype);
       const std::int64_t block_rows = std::int64_t{1 << 20} / (dim * dim);
-      untyped::Bsr a{};
-      a.block_rows = a.block_columns = block_rows;
-      a.blocks = 24 * block_rows;
-      a.block_dim = dim;
-      a.type = datatype;
+      const untyped::Bsr a{block_rows,
+                           block_rows,
+                           24 * block_rows,
+                           dim,
+                           nullptr,
+                           nullptr,
+                           nullptr,
+                           datatype,
+                           kiln_indextype_i32,
+                           kiln_direction_row,
+                           kiln_index_base_zero};
       const untyped::Dense dense = packed(block_rows * dim, n, nullptr, type, order);
       grid.push_back(problem_of({kiln_operation_none, {}, a, dense, {}, dense}));
     };
@@ -94,7 +100,7 @@ std::int64_t alignment_of(const untyped::Bsrmm& call, const ElementType& type) {
     return static_cast<std::uint64_t>(elements) * static_cast<std::uint64_t>(type.bytes);
   };
   const auto offsets = [&](const untyped::Dense& matrix, const Operand& operand) {
-    const std::uint64_t address = reinterpret_cast<std::uintptr_t>(matrix.values);
+    const auto address = reinterpret_cast<std::uintptr_t>(matrix.values);
     if (operand.order == kiln_order_row) return address | bytes(matrix.leading_dimension | operand.columns);
     return address | (operand.columns > 1 ? bytes(matrix.leading_dimension) : 0);
   };

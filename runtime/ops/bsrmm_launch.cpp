@@ -22,7 +22,8 @@ constexpr int prefetched_b = 2;
 
 /// As far as the host can tell.
 bool is_zero(const ScalarArgument& scalar) {
-  return !scalar.pointer && std::ranges::all_of(scalar.bytes, [](unsigned char byte) { return byte == 0; });
+  return scalar.pointer == nullptr &&
+         std::ranges::all_of(scalar.bytes, [](unsigned char byte) { return byte == 0; });
 }
 
 /// A call that took one launch.
@@ -50,7 +51,7 @@ bool differs_only_in_place(const untyped::Dense& matrix, const untyped::Dense& o
     return std::tuple(dense.rows, dense.columns, dense.leading_dimension, dense.type, dense.order,
                       reinterpret_cast<std::uintptr_t>(dense.values) % widest_access);
   };
-  return matrix.values && fields(matrix) == fields(other);
+  return matrix.values != nullptr && fields(matrix) == fields(other);
 }
 
 class Launches {
@@ -131,7 +132,9 @@ class Launches {
         executor_.launch(variant_.kernels[0], shape, arguments_);
       }
     }
-    if (knobs_.pack != 0 || !has_product_ || shape.blocks.x != width || shape.blocks.y != height) return;
+    if (knobs_.pack != 0 || !has_product_ || width > Extent::most_blocks_in_x ||
+        height > Extent::most_blocks_in_y)
+      return;
     x = y = 0;
     const Launched launched{
         call_.op_b, a_, call_.b, call_.c, &type_.compute(), variant_.kernels.data(), shape, arguments_};

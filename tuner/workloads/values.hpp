@@ -1,6 +1,7 @@
 // Element types on the host.
 #pragma once
 
+#include <algorithm>
 #include <complex>
 #include <kiln/half.hpp>
 #include <span>

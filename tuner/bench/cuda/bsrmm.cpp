@@ -250,7 +250,7 @@ class Peers {
   }
 
   Peer generic(const std::string& name, auto buffer_size, auto preprocess, auto multiply,
-               auto with_operands) {
+               const auto& with_operands) {
     std::size_t buffer_bytes = 0;
     check(with_operands(buffer_size, &buffer_bytes));
     void* buffer = session_->allocate(buffer_bytes);
