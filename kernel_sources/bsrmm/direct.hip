@@ -48,9 +48,10 @@ struct Direct {
       block_row = static_cast<i64>(strip / strips_per_row);
       row = static_cast<int>(strip % strips_per_row) * Rows::size;
       column = (Order::column_group(arguments) * ColumnTeams + team / row_teams) * Columns::size;
-      exists = static_cast<int>(team % row_teams) < arguments.strips_per_block &&
-               block_row < arguments.block_rows && column < arguments.n;
-      if (!exists) return;
+      const bool is_inside = static_cast<int>(team % row_teams) < arguments.strips_per_block &&
+                             block_row < arguments.block_rows && column < arguments.n;
+      exists = is_inside ? 1 : 0;
+      if (!is_inside) return;
       first_block = matrices.first_block(block_row);
       end_block = matrices.first_block(block_row + 1);
     }
@@ -192,7 +193,7 @@ struct Direct {
     Tile tile(arguments, matrices, team);
     if (is_long(arguments, matrices, tile)) {
       if (Team::lane() == 0) long_teams[atomicAdd(&long_count, 1)] = static_cast<u16>(team);
-      tile.exists = false;
+      tile.exists = 0;
       tile.end_block = tile.first_block;
     }
     __syncthreads();
@@ -203,7 +204,8 @@ struct Direct {
       Product product;
       add_rounds(matrices, tile, shared > 0 ? team : 0, shared > 0 ? teams : 1, product);
       if (shared > 0) combine(product);
-      product.store(matrices, tile.block_row, tile.row, tile.column, shared > 0 ? team == 0 : tile.exists);
+      product.store(matrices, tile.block_row, tile.row, tile.column,
+                    shared > 0 ? team == 0 : tile.exists != 0);
       if (shared == long_count) return;
       tile = Tile(arguments, matrices, long_teams[shared]);
     }
