@@ -33,7 +33,7 @@ class Executor {
   const Variant& variant(const Problem& problem, Describe describe_call) {
     if (forced_) return *forced_;
     if (!last_ || last_->problem != problem) {
-      last_call_.reset();
+      ++variant_changes_;
       const auto found = variants_.find(problem);
       last_ = found != variants_.end() ? &found->second : &choose(problem, describe_call());
     }
@@ -54,13 +54,15 @@ class Executor {
   /// call.
   void force(const Variant* variant) {
     forced_ = variant;
-    last_call_.reset();
+    ++variant_changes_;
   }
   std::vector<Resource> load(const std::vector<KernelSource>& sources);
 
   const Variant* last_variant() const { return forced_ ? forced_ : last_; }
-  /// Where an operation may keep what spares a like call its work. Emptied whenever the variant changes.
+  /// Where an operation may keep what spares a like call its work. It holds while `variant_changes` stays the
+  /// same.
   std::any& last_call() { return last_call_; }
+  std::uint64_t variant_changes() const { return variant_changes_; }
   int compile_count() const { return compile_count_; }
 
  private:
@@ -75,6 +77,7 @@ class Executor {
   const Variant* last_ = nullptr;
   const Variant* forced_ = nullptr;
   std::any last_call_;
+  std::uint64_t variant_changes_ = 0;
   int compile_count_ = 0;
 };
 

@@ -28,6 +28,7 @@ bool is_zero(const ScalarArgument& scalar) {
 
 /// A call that took one launch.
 struct Launched {
+  std::uint64_t variant_changes;
   kiln_operation op_b;
   untyped::Bsr a;
   untyped::Dense b;
@@ -137,7 +138,8 @@ class Launches {
       return;
     x = y = 0;
     const Launched launched{
-        call_.op_b, a_, call_.b, call_.c, &type_.compute(), variant_.kernels.data(), shape, arguments_};
+        executor_.variant_changes(), call_.op_b, a_,        call_.b, call_.c, &type_.compute(),
+        variant_.kernels.data(),     shape,      arguments_};
     // Assigning to the one that is there allocates nothing.
     if (auto* last = std::any_cast<Launched>(&executor_.last_call())) {
       *last = launched;
@@ -188,8 +190,9 @@ class Launches {
 
 bool launch_again(Executor& executor, const untyped::Bsrmm& call) {
   auto* last = std::any_cast<Launched>(&executor.last_call());
-  if (!last || call.op_b != last->op_b || !is_same(call.a, last->a) ||
-      !differs_only_in_place(call.b, last->b) || !differs_only_in_place(call.c, last->c))
+  if (!last || last->variant_changes != executor.variant_changes() || call.op_b != last->op_b ||
+      !is_same(call.a, last->a) || !differs_only_in_place(call.b, last->b) ||
+      !differs_only_in_place(call.c, last->c))
     return false;
   bsrmm_kernels::Arguments& arguments = last->arguments;
   arguments.alpha = scalar_argument(call.alpha, *last->compute, "alpha");

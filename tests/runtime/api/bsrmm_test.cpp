@@ -2,6 +2,7 @@
 #include <complex>
 
 #include "tests/support/command.hpp"
+#include "tests/support/small_sddmm.hpp"
 
 namespace kiln::test {
 namespace {
@@ -112,6 +113,17 @@ TEST(CBsrmm, ARepeatedCallFollowsItsNewOperands) {
   }
   EXPECT_THAT(other_c.download(call.owner), ElementsAre(17, 33, 9, 9, 17, 33, 9, 9));
   EXPECT_THAT(call.result(), ElementsAre(4, 8, 2, 2, 8, 15, 6, 8));
+}
+
+TEST(CBsrmm, AnotherOperationBetweenTwoCallsFreesNothingAndMisleadsNeither) {
+  const SmallCall<float> call;
+  const SmallSddmm other(call.owner);
+  ASSERT_EQ(call(kiln_sbsrmm), kiln_status_success);
+  const std::string config = call.owner.last_choice().value().config;
+  other.call();
+  EXPECT_TRUE(executor(call.owner).last_call().has_value()) << "the next call would have to allocate";
+  ASSERT_EQ(call(kiln_sbsrmm), kiln_status_success);
+  EXPECT_EQ(call.owner.last_choice().value().config, config);
 }
 
 TEST(CBsrmm, WithoutBlocksOrWithAlphaZeroItOnlyScales) {
