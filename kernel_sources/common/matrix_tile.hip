@@ -18,11 +18,11 @@ struct MatrixTile {
   /// Positions of the right tile for which a lane gets sums, from `k_lane() * held`.
   static constexpr int held = positions / k_lanes;
 
-  static KILN_DEVICE int position(unsigned thread = threadIdx.x) {
-    return static_cast<int>(wave_size == 32 ? thread % wave_size / k_lanes : thread % positions);
+  static KILN_DEVICE int position() {
+    return static_cast<int>(wave_size == 32 ? threadIdx.x % wave_size / k_lanes : threadIdx.x % positions);
   }
-  static KILN_DEVICE int k_lane(unsigned thread = threadIdx.x) {
-    return static_cast<int>(wave_size == 32 ? thread % k_lanes : thread % wave_size / positions);
+  static KILN_DEVICE int k_lane() {
+    return static_cast<int>(wave_size == 32 ? threadIdx.x % k_lanes : threadIdx.x % wave_size / positions);
   }
 
   /// Multiplies two left tiles by one right tile. Every lane of the wave must call it.

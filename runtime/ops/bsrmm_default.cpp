@@ -180,8 +180,7 @@ class DefaultRule {
   const int n_ = static_cast<int>(problem_[trait::n]);
   const std::int64_t rows_ = problem_[trait::rows];
   const std::int64_t row_length_ = problem_[trait::row_length];
-  const bool can_pack_ = problem_[trait::reuse] != 0 && problem_[trait::b] == kiln_order_column &&
-                         problem_[trait::c] == kiln_order_column;
+  const bool can_pack_ = suits_packing(problem_);
   const int parts_ = type_.is_complex ? 2 : 1;
   const int widest_ = widest_access / type_.bytes;
   /// Larger tiles are the default only where they have been measured.

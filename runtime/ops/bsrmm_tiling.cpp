@@ -36,6 +36,11 @@ std::vector<Tunable> tunables() {
           {"rows_first", {0, 1}}};
 }
 
+bool suits_packing(const Problem& problem) {
+  return problem[trait::b] == kiln_order_column && problem[trait::c] == kiln_order_column &&
+         problem[trait::reuse] != 0;
+}
+
 Knobs Knobs::of(const Config& config) {
   std::array<int, sizeof(Knobs) / sizeof(int)> values{};
   std::copy_n(config.begin(), values.size(), values.begin());
@@ -48,9 +53,8 @@ Config Knobs::config() const {
 }
 
 bool Knobs::clash(const Problem& problem, const Architecture& architecture) const {
-  const bool is_by_columns = problem[trait::b] == kiln_order_column && problem[trait::c] == kiln_order_column;
-  if (pack != 0 && (!is_by_columns || problem[trait::reuse] == 0 || problem[trait::n] < 8 ||
-                    problem[trait::block] > largest_packed_block))
+  if (pack != 0 &&
+      (!suits_packing(problem) || problem[trait::n] < 8 || problem[trait::block] > largest_packed_block))
     return true;
   if (matrix != 0) return split > 1 || column_lanes > 1 || !architecture.has_matrix_tile();
   return threads > 256 || split * column_lanes > architecture.wave_size ||

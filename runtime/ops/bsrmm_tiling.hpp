@@ -5,12 +5,13 @@
 
 namespace kiln::ops::bsrmm {
 
-/// In bytes.
-constexpr int widest_access = 16;
 /// Lanes that share k in a matrix instruction.
 constexpr int matrix_k_lanes = 4;
 
 std::vector<Tunable> tunables();
+
+/// Whether B and C are stored by columns, and A uses B often enough to pay for copying it to rows.
+bool suits_packing(const Problem& problem);
 
 /// A config by name, in the order of `tunables()`.
 struct Knobs {

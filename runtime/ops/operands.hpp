@@ -44,6 +44,8 @@ inline const ElementType& element_type_at(std::int64_t position) {
 
 std::vector<std::string> element_type_names(std::size_t count = element_types.size());
 
+/// In bytes.
+constexpr int widest_access = 16;
 /// Kernels address within a block in 32 bits.
 constexpr std::int64_t largest_block = 1 << 15;
 

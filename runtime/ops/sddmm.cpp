@@ -3,6 +3,7 @@
 #include "runtime/ops/operands.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/immortal.hpp"
+#include "runtime/support/rounding.hpp"
 #include "sddmm/arguments.hpp"
 
 namespace kiln::ops::sddmm {
@@ -10,7 +11,6 @@ namespace {
 
 namespace kernels = sddmm_kernels;
 
-constexpr int widest_access = 16;
 constexpr int most_steps = 8;
 /// Of B's vectors, a thread. More would spill or starve the GPU of threads.
 constexpr int most_bytes_in_flight = 256;
@@ -196,7 +196,7 @@ kernels::CooPattern pattern_of(const untyped::Sparse& c) {
 }
 
 LaunchShape shape_for(std::int64_t entries, int entries_per_block, int threads, std::int64_t block_limit) {
-  return {.blocks = {static_cast<unsigned>(std::min((entries - 1) / entries_per_block + 1, block_limit))},
+  return {.blocks = {static_cast<unsigned>(std::min(divide_up(entries, entries_per_block), block_limit))},
           .threads = {static_cast<unsigned>(threads)}};
 }
 

@@ -11,7 +11,7 @@ class Transposer {
   /// Beyond this the grid would be too wide.
   static constexpr std::int64_t most_columns = 1 << 22;
   /// Of the packed rows.
-  static constexpr int alignment = 16;
+  static constexpr int alignment = widest_access;
 
   /// `columns` is a power of two, and about the most that it will get.
   Transposer(const ElementType& type, std::int64_t columns);

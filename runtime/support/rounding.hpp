@@ -4,10 +4,10 @@
 
 namespace kiln {
 
-/// Both are positive.
+/// `size` is not negative, and `part` is positive.
 template <class Integer>
 constexpr Integer divide_up(Integer size, std::type_identity_t<Integer> part) {
-  return (size - 1) / part + 1;
+  return size / part + (size % part == 0 ? 0 : 1);
 }
 
 template <class Integer>

@@ -7,6 +7,7 @@
 
 #include "runtime/support/error.hpp"
 #include "runtime/support/host.hpp"
+#include "runtime/support/rounding.hpp"
 
 namespace kiln::emulator {
 namespace {
@@ -16,10 +17,6 @@ constexpr std::size_t margin_before = 64;
 /// A multiple of any page size, and wide enough to catch a stride.
 constexpr std::size_t guard_bytes = 64 << 10;
 constexpr std::byte poison_byte{0xff};
-
-constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) {
-  return (bytes + unit - 1) / unit * unit;
-}
 
 bool is_poison(const std::byte* first, const std::byte* last) {
   return std::all_of(first, last, [](std::byte value) { return value == poison_byte; });

@@ -12,6 +12,7 @@
 #include "runtime/device/emulator/guarded_memory.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/immortal.hpp"
+#include "runtime/support/rounding.hpp"
 
 namespace kiln::emulator {
 namespace {
@@ -57,7 +58,7 @@ class Scheduler {
         random_(settings.seed),
         shared_(shape.shared_bytes),
         threads_(volume(shape.threads)),
-        waves_((threads_.size() - 1) / wave_size_ + 1) {
+        waves_(divide_up(threads_.size(), wave_size_)) {
     for (std::size_t i = 0; i < threads_.size(); ++i) {
       threads_[i].index = coordinates_of(i, shape.threads);
       waves_[i / wave_size_].lanes.push_back(i);
