@@ -12,7 +12,7 @@ add_executable(kiln-bench bench/groups.cpp bench/main.cpp bench/rig.cpp bench/sp
 target_link_libraries(kiln-bench PRIVATE kiln_tuner)
 add_dependencies(kiln-bench kiln_command)
 if(TARGET CUDA::cublas AND TARGET CUDA::cusparse AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.4)
-  target_sources(kiln-bench PRIVATE bench/cuda/bsrmm.cpp bench/cuda/sddmm.cpp bench/cuda/session.cpp bench/cuda/vendor.cpp)
+  target_sources(kiln-bench PRIVATE bench/cuda/bsrmm.cpp bench/cuda/bsrsm.cpp bench/cuda/sddmm.cpp bench/cuda/session.cpp bench/cuda/vendor.cpp)
   target_link_libraries(kiln-bench PRIVATE CUDA::cublas CUDA::cusparse CUDA::cudart ${CMAKE_DL_LIBS})
 else()
   target_sources(kiln-bench PRIVATE bench/no_vendor.cpp)

@@ -66,6 +66,11 @@ T atomicMax(T* address, T value) {
   return kiln::emulator::update_atomically(address, [=](T old) { return old < value ? value : old; });
 }
 
+template <class T>
+T atomicMin(T* address, T value) {
+  return kiln::emulator::update_atomically(address, [=](T old) { return value < old ? value : old; });
+}
+
 #define KILN_EMULATOR_ENTRY(name)                                                                     \
   extern "C" __attribute__((visibility("default"))) const kiln::emulator::Entry kiln_emulator_entry = \
       kiln::emulator::Caller<name>::entry;

@@ -21,6 +21,16 @@ struct LaneGroup {
     return value;
   }
 
+  /// The same for several values, whose shuffles then overlap.
+  template <int Count, class T>
+  static KILN_DEVICE void sum_all(T (&values)[Count]) {
+#pragma unroll
+    for (int mask = Lanes / 2; mask > 0; mask /= 2) {
+#pragma unroll
+      for (int i = 0; i < Count; ++i) values[i] = values[i] + shuffle_xor(values[i], mask);
+    }
+  }
+
   /// Sums each of the values over the group and calls `take(position, sum)` for it in exactly one lane.
   /// Each exchange halves the values that a lane carries, so `Count` sums cost about `Count` shuffles.
   template <int Count, class T, class Take>

@@ -63,6 +63,21 @@ KILN_DEVICE const T* pinned(const T* address) {
   return address;
 }
 
+/// The same value, worked out here and not where it is first used, which may be after a wait.
+template <class Real>
+KILN_DEVICE Real settled(Real value) {
+#ifdef __CUDACC_RTC__
+  if constexpr (sizeof(Real) == 4) {
+    asm volatile("" : "+f"(value));
+  } else {
+    asm volatile("" : "+d"(value));
+  }
+#elif !defined(KILN_EMULATOR)
+  asm volatile("" : "+v"(value));
+#endif
+  return value;
+}
+
 /// The value held by the lane whose number differs by `mask`. Every lane of the wave must call it.
 template <class T>
 KILN_DEVICE T shuffle_xor(T value, int mask) {

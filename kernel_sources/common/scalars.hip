@@ -23,6 +23,21 @@ KILN_DEVICE Complex<Real> operator+(Complex<Real> a, Complex<Real> b) {
 }
 
 template <class Real>
+KILN_DEVICE Complex<Real> operator-(Complex<Real> a) {
+  return {-a.real, -a.imaginary};
+}
+
+template <class Real>
+KILN_DEVICE Complex<Real> operator*(Complex<Real> a, Complex<Real> b) {
+  return {a.real * b.real - a.imaginary * b.imaginary, a.real * b.imaginary + a.imaginary * b.real};
+}
+
+template <class Real>
+KILN_DEVICE Complex<Real> operator*(Complex<Real> a, Real b) {
+  return {a.real * b, a.imaginary * b};
+}
+
+template <class Real>
 KILN_DEVICE Real multiply_add(Real a, Real b, Real sum) {
   return a * b + sum;
 }
@@ -68,6 +83,35 @@ KILN_DEVICE bool equals(Complex<Real> value, int integer) {
 template <class Real>
 KILN_DEVICE Complex<Real> shuffle_xor(Complex<Real> value, int mask) {
   return {shuffle_xor(value.real, mask), shuffle_xor(value.imaginary, mask)};
+}
+
+template <class Real>
+KILN_DEVICE Complex<Real> settled(Complex<Real> value) {
+  return {settled(value.real), settled(value.imaginary)};
+}
+
+/// Of the larger part.
+template <class Real>
+KILN_DEVICE Real size_of(Real value) {
+  return value < 0 ? -value : value;
+}
+
+template <class Real>
+KILN_DEVICE Real size_of(Complex<Real> value) {
+  return -least(-size_of(value.real), -size_of(value.imaginary));
+}
+
+template <class Real>
+KILN_DEVICE Real reciprocal(Real value) {
+  return 1 / value;
+}
+
+/// Scaled first, so that the squares stay in range.
+template <class Real>
+KILN_DEVICE Complex<Real> reciprocal(Complex<Real> value) {
+  const Real scale = 1 / size_of(value);
+  const Complex<Real> scaled = conjugate_if(true, value * scale);
+  return scaled * (scale / (scaled.real * scaled.real + scaled.imaginary * scaled.imaginary));
 }
 
 template <class T>

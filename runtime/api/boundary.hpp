@@ -17,6 +17,8 @@ struct kiln_mat_data {
   kiln_index_base base = kiln_index_base_zero;
   kiln_matrix_type type = kiln_matrix_type_general;
   kiln_storage_mode storage_mode = kiln_storage_mode_sorted;
+  kiln_fill_mode fill_mode = kiln_fill_mode_lower;
+  kiln_diag_type diag_type = kiln_diag_type_non_unit;
 };
 
 struct kiln_dnmat_data {
@@ -54,6 +56,12 @@ template <class T>
 T& required(T* pointer, const char* name) {
   require_pointer(static_cast<const void*>(pointer), name);
   return *pointer;
+}
+
+inline void require_general(const kiln_mat_data& descr) {
+  if (descr.type != kiln_matrix_type_general)
+    fail(kiln_status_not_implemented, "A has the matrix type {}, but must be general",
+         fmt::underlying(descr.type));
 }
 
 }  // namespace kiln

@@ -18,9 +18,7 @@ void multiply(kiln_handle handle, kiln_operation trans_a, kiln_operation trans_b
   check_operation(trans_b, "trans_b");
   a.base = required(descr, "descr").base;
   if (trans_a != kiln_operation_none) fail(kiln_status_not_implemented, "A cannot be transposed");
-  if (descr->type != kiln_matrix_type_general)
-    fail(kiln_status_not_implemented, "A has the matrix type {}, but must be general",
-         fmt::underlying(descr->type));
+  require_general(*descr);
   const std::int64_t k = a.block_columns * a.block_dim;
   const bool is_plain = trans_b == kiln_operation_none;
   const untyped::Dense stored_b{is_plain ? k : n, is_plain ? n : k, ldb, b, a.type, kiln_order_column};

@@ -46,6 +46,16 @@ kiln_status kiln_set_mat_storage_mode(kiln_mat_descr descr, kiln_storage_mode st
              "kiln_storage_mode");
 }
 
+kiln_status kiln_set_mat_fill_mode(kiln_mat_descr descr, kiln_fill_mode fill_mode) {
+  return set(descr, &kiln_mat_data::fill_mode, fill_mode, kiln_fill_mode_upper, "kiln_fill_mode");
+}
+
+kiln_status kiln_set_mat_diag_type(kiln_mat_descr descr, kiln_diag_type diag_type) {
+  return set(descr, &kiln_mat_data::diag_type, diag_type, kiln_diag_type_unit, "kiln_diag_type");
+}
+
+kiln_fill_mode kiln_get_mat_fill_mode(const kiln_mat_data* descr) { return or_default(descr).fill_mode; }
+kiln_diag_type kiln_get_mat_diag_type(const kiln_mat_data* descr) { return or_default(descr).diag_type; }
 kiln_index_base kiln_get_mat_index_base(const kiln_mat_data* descr) { return or_default(descr).base; }
 kiln_matrix_type kiln_get_mat_type(const kiln_mat_data* descr) { return or_default(descr).type; }
 kiln_storage_mode kiln_get_mat_storage_mode(const kiln_mat_data* descr) {

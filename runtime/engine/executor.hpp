@@ -44,6 +44,7 @@ class Executor {
   const std::vector<Resource>& analysis_kernels(const Problem& problem);
 
   void* workspace(std::size_t bytes) { return workspace_.reserve(bytes, stream_); }
+  void keep_if_captured(const Resource& memory) { workspace_.keep_if_captured(memory, stream_); }
 
   template <class Arguments>
   void launch(const Resource& kernel, const LaunchShape& shape, const Arguments& arguments) {

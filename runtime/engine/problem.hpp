@@ -33,6 +33,20 @@ struct ProblemHash {
 /// A value for each of the operation's tunables.
 using Config = std::vector<int>;
 
+/// A config as a struct of one int for each tunable, in their order.
+template <class Knobs>
+Knobs knobs_of(const Config& config) {
+  std::array<int, sizeof(Knobs) / sizeof(int)> values{};
+  std::copy_n(config.begin(), values.size(), values.begin());
+  return std::bit_cast<Knobs>(values);
+}
+
+template <class Knobs>
+Config config_of(const Knobs& knobs) {
+  const auto values = std::bit_cast<std::array<int, sizeof(Knobs) / sizeof(int)>>(knobs);
+  return {values.begin(), values.end()};
+}
+
 /// Sizes grouped by powers of 2^`bits`. A bucket is named by its largest size, but the last has no end.
 struct Buckets {
   std::int64_t first;

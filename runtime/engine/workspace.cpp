@@ -19,4 +19,8 @@ void* Workspace::reserve(std::size_t bytes, Stream stream) {
   return block.memory;
 }
 
+void Workspace::keep_if_captured(const Resource& memory, Stream stream) {
+  if (device_.is_capturing(stream)) owned_.push_back(memory);
+}
+
 }  // namespace kiln

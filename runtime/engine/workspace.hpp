@@ -15,6 +15,8 @@ class Workspace {
 
   /// Calls on one stream share memory, because they run in turn. A captured call gets its own.
   void* reserve(std::size_t bytes, Stream stream);
+  /// Keeps other memory that a call uses for as long as its workspace, if the call is being captured.
+  void keep_if_captured(const Resource& memory, Stream stream);
 
  private:
   struct Block {

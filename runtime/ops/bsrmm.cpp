@@ -76,21 +76,6 @@ class Bsrmm final : public Operation {
   }
 };
 
-/// op(B) or C. A single column whose elements are adjacent counts as stored by columns.
-struct Operand {
-  std::int64_t rows;
-  std::int64_t columns;
-  kiln_order order;
-
-  Operand(const untyped::Dense& matrix, kiln_operation operation) {
-    const bool is_plain = operation == kiln_operation_none;
-    rows = is_plain ? matrix.rows : matrix.columns;
-    columns = is_plain ? matrix.columns : matrix.rows;
-    const bool by_rows = is_plain == (matrix.order == kiln_order_row);
-    order = by_rows && (columns != 1 || matrix.leading_dimension != 1) ? kiln_order_row : kiln_order_column;
-  }
-};
-
 Operand b_of(const untyped::Bsrmm& call) { return {call.b, call.op_b}; }
 Operand c_of(const untyped::Bsrmm& call) { return {call.c, kiln_operation_none}; }
 

@@ -41,17 +41,6 @@ bool suits_packing(const Problem& problem) {
          problem[trait::reuse] != 0;
 }
 
-Knobs Knobs::of(const Config& config) {
-  std::array<int, sizeof(Knobs) / sizeof(int)> values{};
-  std::copy_n(config.begin(), values.size(), values.begin());
-  return std::bit_cast<Knobs>(values);
-}
-
-Config Knobs::config() const {
-  const auto values = std::bit_cast<std::array<int, sizeof(Knobs) / sizeof(int)>>(*this);
-  return {values.begin(), values.end()};
-}
-
 bool Knobs::clash(const Problem& problem, const Architecture& architecture) const {
   if (pack != 0 &&
       (!suits_packing(problem) || problem[trait::n] < 8 || problem[trait::block] > largest_packed_block))

@@ -36,8 +36,8 @@ struct Knobs {
   int unroll = 1;
   int rows_first = 0;
 
-  static Knobs of(const Config& config);
-  Config config() const;
+  static Knobs of(const Config& config) { return knobs_of<Knobs>(config); }
+  Config config() const { return config_of(*this); }
   /// Whether some of them cannot go together, whatever those are that still have their first values.
   bool clash(const Problem& problem, const Architecture& architecture) const;
 };

@@ -66,6 +66,25 @@ inline untyped::Dense packed(std::int64_t rows, std::int64_t columns, const void
   return {rows, columns, order == kiln_order_row ? columns : rows, values, type.datatype, order};
 }
 
+/// op(matrix). A single column whose elements are adjacent counts as stored by columns.
+struct Operand {
+  std::int64_t rows;
+  std::int64_t columns;
+  std::int64_t row_stride;
+  std::int64_t column_stride;
+  kiln_order order;
+
+  Operand(const untyped::Dense& matrix, kiln_operation operation) {
+    const bool is_plain = operation == kiln_operation_none;
+    rows = is_plain ? matrix.rows : matrix.columns;
+    columns = is_plain ? matrix.columns : matrix.rows;
+    const bool by_rows = is_plain == (matrix.order == kiln_order_row);
+    row_stride = by_rows ? matrix.leading_dimension : 1;
+    column_stride = by_rows ? 1 : matrix.leading_dimension;
+    order = by_rows && (columns != 1 || matrix.leading_dimension != 1) ? kiln_order_row : kiln_order_column;
+  }
+};
+
 inline int index_bytes(kiln_indextype type) { return type == kiln_indextype_i64 ? 8 : 4; }
 
 }  // namespace kiln

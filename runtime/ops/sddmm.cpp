@@ -140,24 +140,24 @@ class Sddmm final : public Operation {
 };
 
 /// op(A) by rows, or op(B) by columns.
-struct Operand {
+struct Vectors {
   std::int64_t count;
   std::int64_t k;
   Layout layout;
 
-  Operand(const untyped::Dense& matrix, bool by_stored_rows)
+  Vectors(const untyped::Dense& matrix, bool by_stored_rows)
       : count(by_stored_rows ? matrix.rows : matrix.columns),
         k(by_stored_rows ? matrix.columns : matrix.rows),
         layout(by_stored_rows == (matrix.order == kiln_order_row) ? contiguous : strided) {}
 };
 
-Operand a_of(const untyped::Sddmm& call) { return {call.a, call.op_a == kiln_operation_none}; }
-Operand b_of(const untyped::Sddmm& call) { return {call.b, call.op_b != kiln_operation_none}; }
+Vectors a_of(const untyped::Sddmm& call) { return {call.a, call.op_a == kiln_operation_none}; }
+Vectors b_of(const untyped::Sddmm& call) { return {call.b, call.op_b != kiln_operation_none}; }
 
 /// The widest access, in bytes, that divides every contiguous vector's address and length.
 std::int64_t alignment_of(const untyped::Sddmm& call, const ElementType& type) {
-  const Operand a = a_of(call);
-  const Operand b = b_of(call);
+  const Vectors a = a_of(call);
+  const Vectors b = b_of(call);
   if (a.layout == strided && b.layout == strided) return type.alignment();
   const auto bytes = [&](std::int64_t elements) {
     return static_cast<std::uint64_t>(elements) * static_cast<std::uint64_t>(type.bytes);
@@ -233,8 +233,8 @@ void check(const untyped::Sddmm& call) {
          element_type(call.a.type).name, element_type(call.b.type).name, element_type(call.c.type).name,
          type.name);
   if (type.is_16_bit()) fail(kiln_status_not_implemented, "SDDMM does not take {}", type.name);
-  const Operand a = a_of(call);
-  const Operand b = b_of(call);
+  const Vectors a = a_of(call);
+  const Vectors b = b_of(call);
   if (a.k != b.k || a.count != call.c.rows || b.count != call.c.columns)
     fail(kiln_status_invalid_size,
          "op(A) is {} x {} and op(B) is {} x {}, which do not multiply to C's {} x {}", a.count, a.k, b.k,

@@ -41,16 +41,22 @@ inline Number rounded(const ElementType& type, Number value) {
 class Array {
  public:
   Array(const Handle& handle, const ElementType& type, std::vector<Number> values, std::size_t offset)
-      : handle_(handle), type_(type), values_(std::move(values)), offset_(offset) {
+      : handle_(handle), type_(type), values_(values.size()), offset_(offset) {
+    upload(std::move(values));
+  }
+
+  /// As many as it has.
+  void upload(std::vector<Number> values) {
+    values_ = std::move(values);
     std::vector<char> bytes(memory_.size());
-    tuner::with_host_type(type, [&]<class T>(T /*zero*/) {
+    tuner::with_host_type(type_, [&]<class T>(T /*zero*/) {
       for (std::size_t i = 0; i < values_.size(); ++i) {
         const T element = tuner::narrow<T>(values_[i]);
-        std::memcpy(&bytes[offset + i * sizeof(T)], &element, sizeof(T));
+        std::memcpy(&bytes[offset_ + i * sizeof(T)], &element, sizeof(T));
         values_[i] = tuner::widen(element);
       }
     });
-    memory_.upload(handle, bytes);
+    memory_.upload(handle_, bytes);
   }
 
   void* data(std::int64_t element = 0) { return memory_.data() + offset_ + element * type_.bytes; }

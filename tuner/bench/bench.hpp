@@ -44,6 +44,8 @@ struct Row {
   /// Wall time of the untimed step before the call.
   std::optional<double> kiln_analysis_us{};
   std::optional<double> peer_analysis_us{};
+  /// kiln's time over the levels of dependency, if the operation has them.
+  std::optional<double> us_per_level{};
 };
 
 struct Group {

@@ -19,19 +19,22 @@ struct Ratios {
   const Row& worst;
 };
 
-Ratios ratios_of(const std::vector<Row>& rows) {
+double geometric_mean(const std::vector<Row>& rows, double (*ratio)(const Row&)) {
   double logs = 0;
-  for (const Row& row : rows) logs += std::log(speed_up(row));
-  return {std::exp(logs / static_cast<double>(rows.size())), *std::ranges::min_element(rows, {}, speed_up)};
+  for (const Row& row : rows) logs += std::log(ratio(row));
+  return std::exp(logs / static_cast<double>(rows.size()));
+}
+
+Ratios ratios_of(const std::vector<Row>& rows) {
+  return {geometric_mean(rows, speed_up), *std::ranges::min_element(rows, {}, speed_up)};
 }
 
 std::string summarize_speed_up(const std::vector<Row>& rows) {
   if (!rows.front().peer_us) return "no vendor routine to compare with";
   const auto [mean, worst] = ratios_of(rows);
-  double logs = 0;
-  for (const Row& row : rows) logs += std::log(row.kiln_us / row.floor_us.value_or(row.kiln_us));
+  const auto over_floor = [](const Row& row) { return row.kiln_us / row.floor_us.value_or(row.kiln_us); };
   return fmt::format("{:.2f}x the vendor, worst {:.2f}x on {}; {:.2f} times the floor", mean, speed_up(worst),
-                     worst.name, std::exp(logs / static_cast<double>(rows.size())));
+                     worst.name, geometric_mean(rows, over_floor));
 }
 
 auto speed_up_with_bar(double least_mean, double least) {
@@ -41,6 +44,19 @@ auto speed_up_with_bar(double least_mean, double least) {
     return fmt::format("{}; bar {}x, none under {}x: {}", summarize_speed_up(rows), least_mean, least,
                        verdict(mean >= least_mean && speed_up(worst) >= least));
   };
+}
+
+std::string summarize_solves(const std::vector<Row>& rows) {
+  const auto per_level = [](const Row& row) { return row.us_per_level.value_or(0); };
+  const auto [least, most] = std::ranges::minmax(rows, {}, per_level);
+  const std::string solves = fmt::format("{}; {:.2f} to {:.2f} us a level", speed_up_with_bar(4, 1.5)(rows),
+                                         per_level(least), per_level(most));
+  if (!rows.front().peer_us) return solves;
+  const double analysis = geometric_mean(rows, [](const Row& row) {
+    return row.peer_analysis_us.value_or(0) / row.kiln_analysis_us.value_or(1);
+  });
+  return fmt::format("{}; the analysis is {:.2f}x the vendor's; bar 1x: {}", solves, analysis,
+                     verdict(analysis >= 1));
 }
 
 std::string summarize_warm_call(const std::vector<Row>& rows) {
@@ -124,6 +140,23 @@ std::vector<Case> half_bsrmm_cases() {
   return cases;
 }
 
+std::vector<Case> bsrsm_cases(const std::filesystem::path& data) {
+  std::vector<Case> cases;
+  const auto add = [&](const std::string& matrix, const char* block, tuner::Request request = {}) {
+    request.insert({{"matrix", source_of(data, matrix)}, {"type", "f64"}, {"block", block}});
+    for (const char* n : {"1", "8", "32"}) {
+      request["n"] = n;
+      cases.push_back({"bsrsm", request});
+    }
+  };
+  for (const auto& [side, block] : {std::pair{64, "3"}, {48, "4"}, {32, "8"}, {20, "16"}, {14, "32"}})
+    add(fmt::format("stencil7:{}", side), block);
+  for (const char* matrix : {"bcsstk16", "bcsstk13", "sherman5", "ca-CondMat"}) add(matrix, "3");
+  for (const auto& [flag, value] : {std::pair{"fill", "upper"}, {"transpose", "yes"}, {"type", "f32"}})
+    add("stencil7:32", "5", {{flag, value}});
+  return cases;
+}
+
 std::vector<Case> operator+(std::vector<Case> cases, const std::vector<Case>& more) {
   cases.insert(cases.end(), more.begin(), more.end());
   return cases;
@@ -175,6 +208,7 @@ std::vector<Group> standard_groups(const std::filesystem::path& data) {
       {"bsrmm", bsrmm_cases(data, {"4", "32", "128"}), measure_against_vendor, speed_up_with_bar(3, 1.2)},
       {"bsrmm.vector", bsrmm_cases(data, {"1"}), measure_against_vendor, speed_up_with_bar(1.3, 1)},
       {"bsrmm.half", half_bsrmm_cases(), measure_against_vendor, speed_up_with_bar(1.5, 0.9)},
+      {"bsrsm", bsrsm_cases(data), measure_against_vendor, summarize_solves},
       {"engine.warm",
        through_both_interfaces(f32({"uniform:64:4"}, {"32"}) +
                                sddmm_cases(data, {"stencil7:4"}, {"c64"}, {"5"}) +

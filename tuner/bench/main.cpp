@@ -62,6 +62,7 @@ ordered_json as_json(const Group& group, const Row& row, const DeviceInfo& devic
           {"peer_us", number(row.peer_us)},
           {"peers_us", row.peers_us},
           {"floor_us", number(row.floor_us)},
+          {"us_per_level", number(row.us_per_level)},
           {"error", number(row.error)},
           {"kiln_analysis_us", number(row.kiln_analysis_us)},
           {"peer_analysis_us", number(row.peer_analysis_us)}};
@@ -71,12 +72,12 @@ void print_rows(const std::vector<Row>& rows) {
   const auto text = [](std::optional<double> value, double divisor = 1) {
     return value ? fmt::format("{:.2f}", *value / divisor) : "-";
   };
-  cli::Table table{{"case", "kiln us", "peer us", "speed-up", "floor us", "analysis us", "peer's", "peer",
-                    "from", "config"}};
+  cli::Table table{{"case", "kiln us", "peer us", "speed-up", "floor us", "us a level", "analysis us",
+                    "peer's", "peer", "from", "config"}};
   for (const Row& row : rows)
     table.push_back({row.name, text(row.kiln_us), text(row.peer_us), text(row.peer_us, row.kiln_us),
-                     text(row.floor_us), text(row.kiln_analysis_us), text(row.peer_analysis_us), row.peer,
-                     row.config_from, row.config});
+                     text(row.floor_us), text(row.us_per_level), text(row.kiln_analysis_us),
+                     text(row.peer_analysis_us), row.peer, row.config_from, row.config});
   cli::print_table(table);
 }
 

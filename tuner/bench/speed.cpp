@@ -61,6 +61,13 @@ std::optional<double> floor_of(Rig& rig) {
   return machine.launch_us + std::max(cost.bytes / machine.bytes_per_us, cost.flops / flops_per_us);
 }
 
+double analysis_time(const Rig& rig, const std::vector<Peer>& peers, const Peer& fastest) {
+  std::vector<double> times;
+  for (const Peer& peer : peers)
+    if (peer.sets_analysis_bar) times.push_back(rig.wall_time(peer.analyse));
+  return times.empty() ? rig.wall_time(fastest.analyse) : std::ranges::min(times);
+}
+
 }  // namespace
 
 std::vector<Row> measure_against_vendor(const Case& subject, const Options& options) {
@@ -71,9 +78,8 @@ std::vector<Row> measure_against_vendor(const Case& subject, const Options& opti
 
   const std::vector<Peer> peers = vendor_peers(rig);
   std::vector<std::function<void()>> contestants{[&] { rig.workload().call(); }};
-  std::vector<double> analysis_times;
   for (const Peer& peer : peers) {
-    analysis_times.push_back(rig.wall_time(peer.analyse));
+    peer.analyse();
     rig.verify(peer.name, peer.call, tuner::Coverage::ends);
     contestants.push_back(peer.call);
   }
@@ -86,8 +92,10 @@ std::vector<Row> measure_against_vendor(const Case& subject, const Options& opti
     rig.verify(peers[fastest].name, peers[fastest].call);
     row.peer = peers[fastest].name;
     row.peer_us = times[fastest + 1];
-    row.peer_analysis_us = analysis_times[fastest];
+    row.peer_analysis_us = analysis_time(rig, peers, peers[fastest]);
   }
+  if (const std::int64_t levels = rig.workload().cost().levels; levels > 0)
+    row.us_per_level = row.kiln_us / static_cast<double>(levels);
   row.floor_us = floor_of(rig);
   return {row};
 }

@@ -12,6 +12,8 @@ struct Peer {
   std::function<void()> analyse;
   /// Writes the workload's own output.
   std::function<void()> call;
+  /// Whether kiln's analysis is held against this one, whichever call is the fastest.
+  bool sets_analysis_bar = false;
 };
 
 /// Every vendor routine for the same arithmetic. None if there is no vendor library for the device.

@@ -121,6 +121,33 @@ void look_alike(const Numbers& numbers, Pattern& pattern) {
   }
 }
 
+PatternSize levels_size(const Numbers& numbers) {
+  if (numbers[1] > numbers[0]) throw UsageError("{} rows cannot fill {} levels", numbers[0], numbers[1]);
+  return {numbers[0], numbers[0], numbers[0] * (2 * numbers[2] + 1) + 2 * numbers[1] * numbers[3]};
+}
+
+/// Each triangle has levels of equal width. As in a mesh, rows with neighbouring numbers lie in neighbouring
+/// levels, and a row waits for up to three of the level before.
+void levels(const Numbers& numbers, Pattern& pattern) {
+  const auto count = static_cast<std::int64_t>(numbers[1]);
+  const std::int64_t width = pattern.rows / count;
+  const std::int64_t sideways[] = {0, 1, std::llround(std::sqrt(static_cast<double>(width))) + 1};
+  Random random(1);
+  for (std::int64_t row = 0; row < pattern.rows; ++row) {
+    const auto [place, level] = std::div(row, count);
+    pattern.entries.push_back(entry_at(row, row));
+    const double length = place == width - 1 ? numbers[3] : std::floor(numbers[2] + random.unit());
+    for (std::int64_t link = 0; level > 0 && link < std::max<std::int64_t>(std::llround(length), 1); ++link) {
+      const bool is_near = link < 3 && sideways[link] <= place;
+      const std::int64_t column = is_near ? row - 1 - sideways[link] * count
+                                          : random.below(place + 1) * count + level - 1 - link % level;
+      pattern.entries.push_back(entry_at(row, column));
+      pattern.entries.push_back(entry_at(pattern.rows - 1 - row, pattern.rows - 1 - column));
+    }
+  }
+  sort_and_merge(pattern.entries);
+}
+
 struct Generator {
   std::string_view form;
   /// How many of its numbers, from the first, are counts.
@@ -134,6 +161,7 @@ constexpr Generator generators[] = {
     {"stencil27:G", 1, stencil_size<27>, stencil<27>},
     {"uniform:ROWS:PER_ROW", 2, square_size, uniform},
     {"powerlaw:ROWS:PER_ROW", 2, square_size, powerlaw},
+    {"levels:ROWS:LEVELS:PER_ROW:LONGEST_ROW", 2, levels_size, levels},
     {"like:ROWS:COLUMNS:ENTRIES:RUN_LENGTH:REUSE:DISTANCE_BITS", 3, stated_size, look_alike}};
 
 Numbers numbers_for(const Generator& generator, const std::string& text) {

@@ -12,19 +12,6 @@ namespace {
 
 namespace op = ops::bsrmm;
 
-constexpr std::int64_t most_columns = 1 << 24;
-
-std::int64_t n_of(const Request& request) { return whole_number(request, "n", 0, most_columns); }
-std::int64_t block_of(const Request& request) { return whole_number(request, "block", 1, largest_block); }
-
-double operand_bytes(const Request& request) {
-  const auto dim = static_cast<double>(block_of(request));
-  const auto [rows, columns, blocks] = pattern_size(request.at("matrix"));
-  return (blocks * dim + (2 * rows + columns) * static_cast<double>(n_of(request))) * dim *
-             type_of(request).bytes +
-         (rows + blocks) * index_bytes(index_type_of(request));
-}
-
 std::shared_ptr<const Pattern> pattern_by_rows(const Request& request) {
   std::shared_ptr<const Pattern> pattern = load_pattern(request.at("matrix"));
   if (std::ranges::is_sorted(pattern->entries, {}, &Entry::row)) return pattern;
@@ -40,13 +27,9 @@ BsrmmOperands shapes_for(const Request& request) {
   const double beta = real_number(request, "beta");
   const void* values = misalignment_of(request);
   const std::shared_ptr<const Pattern> pattern = pattern_by_rows(request);
-  return {pattern,
-          {pattern->rows, pattern->columns, std::ssize(pattern->entries), dim, nullptr, nullptr, values,
-           type.datatype, index_type_of(request),
-           request.at("a-order") == "row" ? kiln_direction_row : kiln_direction_column, kiln_index_base_zero},
+  return {BlockMatrix::shaped(pattern, request),
           packed(pattern->columns * dim, n, values, type, order_of(request, "b-order")),
-          packed(pattern->rows * dim, n, nullptr, type, order_of(request, "c-order")),
-          beta};
+          packed(pattern->rows * dim, n, nullptr, type, order_of(request, "c-order")), beta};
 }
 
 Problem problem_of(const BsrmmOperands& operands) {
@@ -81,15 +64,8 @@ class BsrmmWorkload final : public Workload {
         operands_(shapes_for(request)),
         type_(type_of(request)),
         uses_views_(request.at("interface") == "c++" || !suits_c_interface()) {
-    untyped::Bsr& a = operands_.a;
-    const std::vector<std::int64_t> offsets = operands_.pattern->row_offsets();
-    a.row_offsets = arrays_.add_indices("the row offsets", a.index_type, offsets, std::identity());
-    a.column_indices =
-        arrays_.add_indices("the column indices", a.index_type, operands_.pattern->entries, &Entry::column);
-    with_host_type(type_, [&]<class T>(T /*zero*/) { create_values<T>(offsets); });
-    kiln_mat_descr descriptor = nullptr;
-    check(kiln_create_mat_descr(&descriptor));
-    descriptor_.reset(descriptor);
+    operands_.upload_pattern(arrays_);
+    with_host_type(type_, [&]<class T>(T /*zero*/) { create_values<T>(operands_.pattern->row_offsets()); });
   }
 
   const BsrmmOperands& operands() const { return operands_; }
@@ -137,7 +113,9 @@ class BsrmmWorkload final : public Workload {
 
   template <class T>
   void invoke(auto function) {
-    const auto& [pattern, a, b, c, beta] = operands_;
+    const untyped::Bsr& a = operands_.a;
+    const untyped::Dense& b = operands_.b;
+    const untyped::Dense& c = operands_.c;
     const auto size = [](std::int64_t value) { return static_cast<kiln_int>(value); };
     check(function(
         handle_.get(), a.direction, kiln_operation_none,
@@ -184,8 +162,7 @@ class BsrmmWorkload final : public Workload {
   bool uses_views_;
   ScalarBytes alpha_ = scalar_bytes(type_, BsrmmOperands::alpha);
   ScalarBytes beta_ = scalar_bytes(type_, operands_.beta);
-  std::unique_ptr<kiln_mat_data, decltype(&kiln_destroy_mat_descr)> descriptor_{nullptr,
-                                                                                kiln_destroy_mat_descr};
+  MatDescriptor descriptor_ = new_descriptor();
 };
 
 class BsrmmFamily final : public WorkloadFamily {
@@ -195,10 +172,10 @@ class BsrmmFamily final : public WorkloadFamily {
   std::vector<Flag> flags() const override {
     return {matrix_flag(),
             {"type", "f32", "The element type", element_type_names()},
-            {"block", "4", "The dimension of the block that each entry stands for"},
+            block_flag(),
             {"n", "32", "The columns of B and C"},
             index_flag(),
-            {"a-order", "row", "How A's blocks are stored", {"row", "column"}},
+            block_order_flag(),
             {"b-order", "column", "How B is stored", {"row", "column"}},
             {"c-order", "column", "How C is stored", {"row", "column"}},
             {"align", "16", "The alignment of A and B, in bytes", {"2", "4", "8", "16"}},
@@ -207,7 +184,7 @@ class BsrmmFamily final : public WorkloadFamily {
   }
 
   std::unique_ptr<Workload> create(const Handle& handle, const Request& request) const override {
-    Arrays::check_room(operand_bytes(request), executor_of(handle.get()).device().info());
+    Arrays::check_room(block_operand_bytes(request), executor_of(handle.get()).device().info());
     return std::make_unique<BsrmmWorkload>(handle, request);
   }
 

@@ -12,15 +12,21 @@
 
 namespace kiln::tuner {
 
-/// Calls `action` with a zero of the host type that has the element type's layout.
+/// Calls `action` with a zero of the host type that has the element type's layout, which is not of 16 bits.
 template <class Action>
-auto with_host_type(const ElementType& type, Action action) {
-  if (type.datatype == kiln_datatype_f16_r) return action(Half{});
-  if (type.datatype == kiln_datatype_bf16_r) return action(BFloat16{});
+auto with_compute_type(const ElementType& type, Action action) {
   if (type.datatype == kiln_datatype_f32_r) return action(float{});
   if (type.datatype == kiln_datatype_f64_r) return action(double{});
   if (type.datatype == kiln_datatype_f32_c) return action(std::complex<float>{});
   return action(std::complex<double>{});
+}
+
+/// The same for any element type.
+template <class Action>
+auto with_host_type(const ElementType& type, Action action) {
+  if (type.datatype == kiln_datatype_f16_r) return action(Half{});
+  if (type.datatype == kiln_datatype_bf16_r) return action(BFloat16{});
+  return with_compute_type(type, action);
 }
 
 template <class T>
@@ -59,7 +65,7 @@ struct alignas(16) ScalarBytes : std::array<std::byte, 16> {};
 /// A real alpha or beta, as a call of this type takes it.
 inline ScalarBytes scalar_bytes(const ElementType& type, double value) {
   ScalarBytes bytes{};
-  with_host_type(type.compute(), [&]<class T>(T /*zero*/) {
+  with_compute_type(type.compute(), [&]<class T>(T /*zero*/) {
     const T scalar = narrow<T>(value);
     std::ranges::copy(std::as_bytes(std::span(&scalar, 1)), bytes.begin());
   });

@@ -16,6 +16,8 @@ struct Cost {
   double bytes;
   double flops;
   const ElementType& type;
+  /// Of work that must wait for other work, if the operation has any.
+  std::int64_t levels = 0;
 };
 
 /// One call with seeded operands on the device, and what it should give.

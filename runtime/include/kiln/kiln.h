@@ -85,6 +85,24 @@ typedef enum kiln_storage_mode KILN_ENUM_BASE {
   kiln_storage_mode_unsorted = 1
 } kiln_storage_mode;
 
+typedef enum kiln_fill_mode KILN_ENUM_BASE {
+  kiln_fill_mode_lower = 0,
+  kiln_fill_mode_upper = 1
+} kiln_fill_mode;
+
+typedef enum kiln_diag_type KILN_ENUM_BASE {
+  kiln_diag_type_non_unit = 0,
+  kiln_diag_type_unit = 1
+} kiln_diag_type;
+
+/* Both analyse the pattern that is passed. */
+typedef enum kiln_analysis_policy KILN_ENUM_BASE {
+  kiln_analysis_policy_reuse = 0,
+  kiln_analysis_policy_force = 1
+} kiln_analysis_policy;
+
+typedef enum kiln_solve_policy KILN_ENUM_BASE { kiln_solve_policy_auto = 0 } kiln_solve_policy;
+
 /* Both give the same result at the same speed: the tuner chooses the algorithm. */
 typedef enum kiln_sddmm_alg KILN_ENUM_BASE {
   kiln_sddmm_alg_default = 0,
@@ -103,6 +121,7 @@ typedef struct kiln_double_complex {
 
 typedef struct kiln_handle_data* kiln_handle;
 typedef struct kiln_mat_data* kiln_mat_descr;
+typedef struct kiln_mat_info_data* kiln_mat_info;
 typedef struct kiln_spmat_data* kiln_spmat_descr;
 typedef const struct kiln_spmat_data* kiln_const_spmat_descr;
 typedef struct kiln_dnmat_data* kiln_dnmat_descr;
@@ -199,8 +218,8 @@ kiln_status kiln_sddmm(kiln_handle handle, kiln_operation op_a, kiln_operation o
                        kiln_const_dnmat_descr a, kiln_const_dnmat_descr b, const void* beta,
                        kiln_spmat_descr c, kiln_datatype compute_type, kiln_sddmm_alg alg, void* buffer);
 
-/* Properties of a matrix that is passed as arrays. A new one is general, sorted and counted from 0, and that
- * is also what the getters say of a null one. */
+/* Properties of a matrix that is passed as arrays. A new one is general, sorted, counted from 0, lower and
+ * non-unit, and that is also what the getters say of a null one. */
 
 kiln_status kiln_create_mat_descr(kiln_mat_descr* descr);
 kiln_status kiln_copy_mat_descr(kiln_mat_descr dest, const struct kiln_mat_data* src);
@@ -211,6 +230,16 @@ kiln_status kiln_set_mat_type(kiln_mat_descr descr, kiln_matrix_type type);
 kiln_matrix_type kiln_get_mat_type(const struct kiln_mat_data* descr);
 kiln_status kiln_set_mat_storage_mode(kiln_mat_descr descr, kiln_storage_mode storage_mode);
 kiln_storage_mode kiln_get_mat_storage_mode(const struct kiln_mat_data* descr);
+kiln_status kiln_set_mat_fill_mode(kiln_mat_descr descr, kiln_fill_mode fill_mode);
+kiln_fill_mode kiln_get_mat_fill_mode(const struct kiln_mat_data* descr);
+kiln_status kiln_set_mat_diag_type(kiln_mat_descr descr, kiln_diag_type diag_type);
+kiln_diag_type kiln_get_mat_diag_type(const struct kiln_mat_data* descr);
+
+/* What analyses have learned of a matrix. A copy has the same analyses, and a pivot of its own. */
+
+kiln_status kiln_create_mat_info(kiln_mat_info* info);
+kiln_status kiln_copy_mat_info(kiln_mat_info dest, const struct kiln_mat_info_data* src);
+kiln_status kiln_destroy_mat_info(kiln_mat_info info);
 
 /* bsrmm: C = alpha * A * op(B) + beta * C. A is general, with mb x kb blocks of block_dim x block_dim, and is
  * not transposed. B and C are stored by columns, and op(B) and C have n of them. */
@@ -237,6 +266,90 @@ kiln_status kiln_zbsrmm(kiln_handle handle, kiln_direction dir, kiln_operation t
                         const kiln_double_complex* bsr_val, const kiln_int* bsr_row_ptr,
                         const kiln_int* bsr_col_ind, kiln_int block_dim, const kiln_double_complex* b,
                         kiln_int ldb, const kiln_double_complex* beta, kiln_double_complex* c, kiln_int ldc);
+
+/* bsrsm: solves op(A) * op(X) = alpha * op(B), where `descr` says which triangle of A counts. B and X are
+ * stored by columns, trans_x applies to both, and X may be B. The buffer size is 0, and the buffer may be
+ * null. */
+
+kiln_status kiln_sbsrsm_buffer_size(kiln_handle handle, kiln_direction dir, kiln_operation trans_a,
+                                    kiln_operation trans_x, kiln_int mb, kiln_int nrhs, kiln_int nnzb,
+                                    const struct kiln_mat_data* descr, const float* bsr_val,
+                                    const kiln_int* bsr_row_ptr, const kiln_int* bsr_col_ind,
+                                    kiln_int block_dim, kiln_mat_info info, size_t* buffer_size);
+kiln_status kiln_dbsrsm_buffer_size(kiln_handle handle, kiln_direction dir, kiln_operation trans_a,
+                                    kiln_operation trans_x, kiln_int mb, kiln_int nrhs, kiln_int nnzb,
+                                    const struct kiln_mat_data* descr, const double* bsr_val,
+                                    const kiln_int* bsr_row_ptr, const kiln_int* bsr_col_ind,
+                                    kiln_int block_dim, kiln_mat_info info, size_t* buffer_size);
+kiln_status kiln_cbsrsm_buffer_size(kiln_handle handle, kiln_direction dir, kiln_operation trans_a,
+                                    kiln_operation trans_x, kiln_int mb, kiln_int nrhs, kiln_int nnzb,
+                                    const struct kiln_mat_data* descr, const kiln_float_complex* bsr_val,
+                                    const kiln_int* bsr_row_ptr, const kiln_int* bsr_col_ind,
+                                    kiln_int block_dim, kiln_mat_info info, size_t* buffer_size);
+kiln_status kiln_zbsrsm_buffer_size(kiln_handle handle, kiln_direction dir, kiln_operation trans_a,
+                                    kiln_operation trans_x, kiln_int mb, kiln_int nrhs, kiln_int nnzb,
+                                    const struct kiln_mat_data* descr, const kiln_double_complex* bsr_val,
+                                    const kiln_int* bsr_row_ptr, const kiln_int* bsr_col_ind,
+                                    kiln_int block_dim, kiln_mat_info info, size_t* buffer_size);
+
+/* Checks and orders the pattern, for any values and any nrhs. Waits for the stream. */
+kiln_status kiln_sbsrsm_analysis(kiln_handle handle, kiln_direction dir, kiln_operation trans_a,
+                                 kiln_operation trans_x, kiln_int mb, kiln_int nrhs, kiln_int nnzb,
+                                 const struct kiln_mat_data* descr, const float* bsr_val,
+                                 const kiln_int* bsr_row_ptr, const kiln_int* bsr_col_ind, kiln_int block_dim,
+                                 kiln_mat_info info, kiln_analysis_policy analysis, kiln_solve_policy solve,
+                                 void* temp_buffer);
+kiln_status kiln_dbsrsm_analysis(kiln_handle handle, kiln_direction dir, kiln_operation trans_a,
+                                 kiln_operation trans_x, kiln_int mb, kiln_int nrhs, kiln_int nnzb,
+                                 const struct kiln_mat_data* descr, const double* bsr_val,
+                                 const kiln_int* bsr_row_ptr, const kiln_int* bsr_col_ind, kiln_int block_dim,
+                                 kiln_mat_info info, kiln_analysis_policy analysis, kiln_solve_policy solve,
+                                 void* temp_buffer);
+kiln_status kiln_cbsrsm_analysis(kiln_handle handle, kiln_direction dir, kiln_operation trans_a,
+                                 kiln_operation trans_x, kiln_int mb, kiln_int nrhs, kiln_int nnzb,
+                                 const struct kiln_mat_data* descr, const kiln_float_complex* bsr_val,
+                                 const kiln_int* bsr_row_ptr, const kiln_int* bsr_col_ind, kiln_int block_dim,
+                                 kiln_mat_info info, kiln_analysis_policy analysis, kiln_solve_policy solve,
+                                 void* temp_buffer);
+kiln_status kiln_zbsrsm_analysis(kiln_handle handle, kiln_direction dir, kiln_operation trans_a,
+                                 kiln_operation trans_x, kiln_int mb, kiln_int nrhs, kiln_int nnzb,
+                                 const struct kiln_mat_data* descr, const kiln_double_complex* bsr_val,
+                                 const kiln_int* bsr_row_ptr, const kiln_int* bsr_col_ind, kiln_int block_dim,
+                                 kiln_mat_info info, kiln_analysis_policy analysis, kiln_solve_policy solve,
+                                 void* temp_buffer);
+
+kiln_status kiln_sbsrsm_solve(kiln_handle handle, kiln_direction dir, kiln_operation trans_a,
+                              kiln_operation trans_x, kiln_int mb, kiln_int nrhs, kiln_int nnzb,
+                              const float* alpha, const struct kiln_mat_data* descr, const float* bsr_val,
+                              const kiln_int* bsr_row_ptr, const kiln_int* bsr_col_ind, kiln_int block_dim,
+                              kiln_mat_info info, const float* b, kiln_int ldb, float* x, kiln_int ldx,
+                              kiln_solve_policy policy, void* temp_buffer);
+kiln_status kiln_dbsrsm_solve(kiln_handle handle, kiln_direction dir, kiln_operation trans_a,
+                              kiln_operation trans_x, kiln_int mb, kiln_int nrhs, kiln_int nnzb,
+                              const double* alpha, const struct kiln_mat_data* descr, const double* bsr_val,
+                              const kiln_int* bsr_row_ptr, const kiln_int* bsr_col_ind, kiln_int block_dim,
+                              kiln_mat_info info, const double* b, kiln_int ldb, double* x, kiln_int ldx,
+                              kiln_solve_policy policy, void* temp_buffer);
+kiln_status kiln_cbsrsm_solve(kiln_handle handle, kiln_direction dir, kiln_operation trans_a,
+                              kiln_operation trans_x, kiln_int mb, kiln_int nrhs, kiln_int nnzb,
+                              const kiln_float_complex* alpha, const struct kiln_mat_data* descr,
+                              const kiln_float_complex* bsr_val, const kiln_int* bsr_row_ptr,
+                              const kiln_int* bsr_col_ind, kiln_int block_dim, kiln_mat_info info,
+                              const kiln_float_complex* b, kiln_int ldb, kiln_float_complex* x, kiln_int ldx,
+                              kiln_solve_policy policy, void* temp_buffer);
+kiln_status kiln_zbsrsm_solve(kiln_handle handle, kiln_direction dir, kiln_operation trans_a,
+                              kiln_operation trans_x, kiln_int mb, kiln_int nrhs, kiln_int nnzb,
+                              const kiln_double_complex* alpha, const struct kiln_mat_data* descr,
+                              const kiln_double_complex* bsr_val, const kiln_int* bsr_row_ptr,
+                              const kiln_int* bsr_col_ind, kiln_int block_dim, kiln_mat_info info,
+                              const kiln_double_complex* b, kiln_int ldb, kiln_double_complex* x,
+                              kiln_int ldx, kiln_solve_policy policy, void* temp_buffer);
+
+/* The lowest block row, plus the base, whose pivot the last analysis or solve found missing or zero, with
+ * kiln_status_zero_pivot; else -1. `position` follows the pointer mode. Waits for the stream. */
+kiln_status kiln_bsrsm_zero_pivot(kiln_handle handle, kiln_mat_info info, kiln_int* position);
+/* Forgets all of the info's analyses. */
+kiln_status kiln_bsrsm_clear(kiln_handle handle, kiln_mat_info info);
 
 #ifdef __cplusplus
 }

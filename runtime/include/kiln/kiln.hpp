@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kiln/bsrmm.hpp>
+#include <kiln/bsrsm.hpp>
 #include <kiln/buffer.hpp>
 #include <kiln/error.hpp>
 #include <kiln/half.hpp>

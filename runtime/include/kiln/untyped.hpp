@@ -80,6 +80,27 @@ struct Bsrmm {
   const Dense& c;
 };
 
+/// op(A), of which only one triangle counts.
+struct Triangle {
+  Bsr matrix;
+  kiln_fill_mode fill;
+  kiln_diag_type diagonal;
+  kiln_operation operation;
+};
+
+struct Bsrsm {
+  const Triangle& a;
+  Scalar alpha;
+  kiln_operation op_b;
+  const Dense& b;
+  kiln_operation op_x;
+  /// Its values are written.
+  const Dense& x;
+};
+
+void bsrsm_analysis(kiln_handle handle, kiln_mat_info info, const Triangle& a);
+void bsrsm(kiln_handle handle, kiln_mat_info info, const Bsrsm& call);
+std::optional<std::int64_t> bsrsm_zero_pivot(kiln_handle handle, kiln_mat_info info);
 void bsrmm(kiln_handle handle, const Bsrmm& call);
 void sddmm(kiln_handle handle, const Sddmm& call);
 void sddmm_preprocess(kiln_handle handle, Sparse& c);

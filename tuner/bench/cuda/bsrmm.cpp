@@ -3,7 +3,6 @@
 
 #include <cstring>
 
-#include "runtime/support/error.hpp"
 #include "tuner/bench/cuda/session.hpp"
 
 namespace kiln::bench {
@@ -47,17 +46,7 @@ class Peers {
     std::function<void()> prepare;
   };
 
-  /// `set_up` returns the peer. One that cuSPARSE does not support for these operands is left out.
-  void add(const std::function<Peer()>& set_up) {
-    try {
-      Peer peer = set_up();
-      peer.analyse();
-      peer.call();
-      peers_.push_back(std::move(peer));
-    } catch (const Error& error) {
-      if (error.status() != kiln_status_not_implemented) throw;
-    }
-  }
+  void add(const std::function<Peer()>& set_up) { add_if_supported(peers_, set_up); }
 
   void add_for_each_b(const std::function<Peer(const untyped::Dense&)>& set_up) {
     for (const GivenB& b : given_bs_) {
@@ -69,13 +58,6 @@ class Peers {
                     }};
       });
     }
-  }
-
-  template <class T>
-  static T scalar_of(const tuner::ScalarBytes& bytes) {
-    T value;
-    std::memcpy(&value, bytes.data(), sizeof(T));
-    return value;
   }
 
   /// Calls `action` with a zero of the vendor's type, and that type's geam, bsrmm and bsrmv.
@@ -274,17 +256,13 @@ class Peers {
   }
 
   Peer spmv(const std::string& format, cusparseSpMatDescr_t a, cusparseSpMVAlg_t algorithm) {
-    const auto describe = [&](const untyped::Dense& matrix) {
-      return session_->make(cusparseDestroyDnVec, cusparseCreateDnVec, matrix.rows,
-                            const_cast<void*>(matrix.values), cuda_type(type_));
-    };
-    return generic("cusparseSpMV on " + format, cusparseSpMV_bufferSize, cusparseSpMV_preprocess,
-                   cusparseSpMV,
-                   [=, session = session_, x = describe(b_), y = describe(c_), alpha = alpha_, beta = beta_,
-                    compute = cuda_type(type_)](auto function, auto last) {
-                     return function(session->handle(), plain, alpha.data(), a, x, beta.data(), y, compute,
-                                     algorithm, last);
-                   });
+    return generic(
+        "cusparseSpMV on " + format, cusparseSpMV_bufferSize, cusparseSpMV_preprocess, cusparseSpMV,
+        [=, session = session_, x = session_->describe_vector(b_), y = session_->describe_vector(c_),
+         alpha = alpha_, beta = beta_, compute = cuda_type(type_)](auto function, auto last) {
+          return function(session->handle(), plain, alpha.data(), a, x, beta.data(), y, compute, algorithm,
+                          last);
+        });
   }
 
   std::size_t bytes(std::int64_t count) const { return static_cast<std::size_t>(count * type_.bytes); }

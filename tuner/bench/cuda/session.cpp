@@ -25,6 +25,17 @@ cudaDataType cuda_type(const ElementType& type) {
   return type.is_complex ? CUDA_C_32F : CUDA_R_32F;
 }
 
+void add_if_supported(std::vector<Peer>& peers, const std::function<Peer()>& set_up) {
+  try {
+    Peer peer = set_up();
+    peer.analyse();
+    peer.call();
+    peers.push_back(std::move(peer));
+  } catch (const Error& error) {
+    if (error.status() != kiln_status_not_implemented) throw;
+  }
+}
+
 Session::Session(Executor& executor) : executor_(executor), handle_(make(cusparseDestroy, cusparseCreate)) {
   check(cusparseSetStream(handle_, stream()));
 }
@@ -54,6 +65,11 @@ cusparseDnMatDescr_t Session::describe(const untyped::Dense& matrix, bool transp
               transposed ? matrix.rows : matrix.columns, matrix.leading_dimension,
               const_cast<void*>(matrix.values), cuda_type(element_type(matrix.type)),
               by_rows ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL);
+}
+
+cusparseDnVecDescr_t Session::describe_vector(const untyped::Dense& matrix) {
+  return make(cusparseDestroyDnVec, cusparseCreateDnVec, matrix.rows, const_cast<void*>(matrix.values),
+              cuda_type(element_type(matrix.type)));
 }
 
 std::function<cusparseSpMatDescr_t()> Session::csr_describer(const tuner::Pattern& pattern, void* values,

@@ -7,6 +7,8 @@
 #include <cuda_runtime_api.h>
 #include <cusparse.h>
 
+#include <cstring>
+
 #include "tuner/bench/vendor.hpp"
 #include "tuner/patterns/pattern.hpp"
 
@@ -17,6 +19,16 @@ void check(cusparseStatus_t status);
 void check(cublasStatus_t status);
 
 cudaDataType cuda_type(const ElementType& type);
+
+template <class T>
+T scalar_of(const tuner::ScalarBytes& bytes) {
+  T value;
+  std::memcpy(&value, bytes.data(), sizeof(T));
+  return value;
+}
+
+/// `set_up` returns the peer. One that cuSPARSE does not support for these operands is left out.
+void add_if_supported(std::vector<Peer>& peers, const std::function<Peer()>& set_up);
 
 /// A cuSPARSE handle on the rig's stream, and all that one case's peers have made.
 class Session {
@@ -50,6 +62,8 @@ class Session {
 
   /// `transposed` describes the same memory the other way round.
   cusparseDnMatDescr_t describe(const untyped::Dense& matrix, bool transposed = false);
+  /// Of one column.
+  cusparseDnVecDescr_t describe_vector(const untyped::Dense& matrix);
   /// Uploads entries that are sorted by row, with 32-bit indices. Each call of the result gives a new
   /// descriptor.
   std::function<cusparseSpMatDescr_t()> csr_describer(const tuner::Pattern& pattern, void* values,
@@ -64,5 +78,6 @@ class Session {
 
 std::vector<Peer> sddmm_peers(const Rig& rig);
 std::vector<Peer> bsrmm_peers(const Rig& rig);
+std::vector<Peer> bsrsm_peers(const Rig& rig);
 
 }  // namespace kiln::bench

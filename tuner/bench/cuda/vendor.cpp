@@ -81,8 +81,9 @@ class BareLaunch {
 
 std::vector<Peer> vendor_peers(const Rig& rig) {
   if (!select_device(rig)) return {};
-  std::vector<Peer> peers = sddmm_peers(rig);
-  return peers.empty() ? bsrmm_peers(rig) : peers;
+  for (const auto peers_of : {sddmm_peers, bsrmm_peers, bsrsm_peers})
+    if (std::vector<Peer> peers = peers_of(rig); !peers.empty()) return peers;
+  return {};
 }
 
 std::vector<std::function<void()>> bare_launches(const Rig& rig) {

@@ -1,0 +1,123 @@
+// The square tiles into which blocks are cut. A lane holds a whole one.
+//
+// Rows, columns and strips count in the order of solving, which for an upper triangle is backwards. Only
+// `Blocks` knows that, so all else reads as a lower triangle.
+#pragma once
+
+#include "common/packs.hip"
+
+namespace kiln::bsrsm_kernels {
+
+template <class T, int Dim, int Side, bool ByRows, bool Upper, int Alignment>
+struct Blocks {
+  using Element = T;
+  static constexpr int dim = Dim;
+  static constexpr int side = Side;
+  /// A strip is the rows of a block that one tile covers.
+  static constexpr int strips = (Dim + Side - 1) / Side;
+
+  struct Tile {
+    T elements[Side][Side];
+  };
+
+  /// Where a block stores a row or column of a strip. `Dim` or more is padding.
+  static KILN_DEVICE int place(int strip, int within) {
+    const int counted = strip * Side + within;
+    return Upper ? strips * Side - 1 - counted : counted;
+  }
+
+  static KILN_DEVICE bool is_padding(int strip, int within) {
+    return Dim % Side != 0 && place(strip, within) >= Dim;
+  }
+
+  /// Zeros for padding, and for all of it if the block is negative.
+  static KILN_DEVICE Tile load(const void* values, int block, int row_strip, int column_strip) {
+    const int first_line = place(ByRows ? row_strip : column_strip, Upper ? Side - 1 : 0);
+    const int first_inner = place(ByRows ? column_strip : row_strip, Upper ? Side - 1 : 0);
+    const T* corner =
+        static_cast<const T*>(values) + i64{block} * (Dim * Dim) + (first_line * Dim + first_inner);
+    Tile tile;
+#pragma unroll
+    for (int line = 0; line < Side; ++line) {
+#pragma unroll
+      for (int inner = 0; inner < Side; inner += width) {
+        typename Piece::Values piece{};
+        if (block >= 0 && (Dim % Side == 0 || (first_line + line < Dim && first_inner + inner < Dim)))
+          piece = Piece::load(corner + line * Dim + inner);
+#pragma unroll
+        for (int i = 0; i < width; ++i)
+          tile.elements[counted(ByRows ? line : inner + i)][counted(ByRows ? inner + i : line)] =
+              piece.elements[i];
+      }
+    }
+    return tile;
+  }
+
+ private:
+  static constexpr int width = widest<T, Alignment, Dim, Side>;
+  using Piece = Access<T, width, Alignment>;
+
+  static KILN_DEVICE int counted(int stored) { return Upper ? Side - 1 - stored : stored; }
+};
+
+/// The triangle of a tile on the diagonal, made ready before the wait so that no division comes after it.
+template <class Blocks>
+class Triangle {
+ public:
+  using T = typename Blocks::Element;
+
+  KILN_DEVICE Triangle(const void* values, int block, int strip, bool is_unit)
+      : tile_(Blocks::load(values, block, strip, strip)), strip_(strip), is_missing_(block < 0) {
+#pragma unroll
+    for (int row = 0; row < side; ++row) {
+      T& element = tile_.elements[row][row];
+      const bool is_zero = equals(element, 0);
+      if (is_zero && !is_unit && !Blocks::is_padding(strip, row)) has_zero_pivot_ = true;
+      element = select(is_zero || is_unit, T{1}, element);
+      if (size_of(element) < tiny) {
+        element = element * boost;
+        boosted_rows_ |= 1U << row;
+      }
+      element = settled(reciprocal(element));
+    }
+  }
+
+  KILN_DEVICE bool has_zero_pivot() const { return has_zero_pivot_; }
+
+  /// `sums` holds `Columns` values for each row.
+  template <int Columns>
+  KILN_DEVICE void solve(T (&sums)[Blocks::side * Columns]) const {
+#pragma unroll
+    for (int row = 0; row < side; ++row) {
+#pragma unroll
+      for (int column = 0; column < Columns; ++column) {
+        T x = sums[row * Columns + column];
+        if ((boosted_rows_ >> row & 1) != 0) x = x * boost;
+        // Padding must stay zero even beside an infinity, since real rows multiply it.
+        x = select(Blocks::is_padding(strip_, row), T{}, x * tile_.elements[row][row]);
+        sums[row * Columns + column] = x;
+#pragma unroll
+        for (int later = row + 1; later < side; ++later) {
+          T& sum = sums[later * Columns + column];
+          // The identity spreads no NaN.
+          if (!is_missing_) sum = multiply_add(-tile_.elements[later][row], x, sum);
+        }
+      }
+    }
+  }
+
+ private:
+  using Real = decltype(size_of(T{}));
+  static constexpr int side = Blocks::side;
+  /// The reciprocal of a subnormal number may overflow, so both sides of its division are scaled up.
+  static constexpr Real tiny = sizeof(Real) == 4 ? 0x1p-126 : 0x1p-1022;
+  static constexpr Real boost = 0x1p54;
+
+  typename Blocks::Tile tile_;
+  int strip_;
+  bool is_missing_;
+  u32 boosted_rows_ = 0;
+  bool has_zero_pivot_ = false;
+};
+
+}  // namespace kiln::bsrsm_kernels

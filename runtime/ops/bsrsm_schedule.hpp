@@ -1,0 +1,44 @@
+// The analysis proper: from a pattern to the order of solving. It runs on the host and needs no GPU.
+#pragma once
+
+#include <kiln/untyped.hpp>
+#include <memory>
+#include <span>
+
+#include "bsrsm/arguments.hpp"
+
+namespace kiln::ops::bsrsm {
+
+/// Whether op(A) is solved from its last row to its first.
+inline bool runs_backwards(const untyped::Triangle& a) {
+  return (a.fill == kiln_fill_mode_upper) == (a.operation == kiln_operation_none);
+}
+
+/// A level is the block rows whose longest chains of dependencies are equally long.
+struct Levels {
+  std::int64_t count;
+  std::int64_t links;
+  /// The mean, over the levels, of the most links in one row.
+  std::int64_t longest_row;
+  /// Each level is padded to a multiple of 2^`padding_bits` steps, so that a wave need not span two.
+  int padding_bits;
+  std::int64_t steps;
+};
+
+/// Padding adds less than the rows over this.
+constexpr std::int64_t rows_per_padding = 4;
+
+struct Schedule {
+  Levels levels;
+  /// The lowest block row without a diagonal block, counted from 0.
+  std::optional<std::int64_t> missing_diagonal;
+  /// The links, then the steps.
+  std::unique_ptr<std::byte[]> tables;
+
+  std::span<const std::byte> bytes() const;
+};
+
+/// A's offsets and indices are on the host. A fault in them throws its status, naming the row.
+Schedule schedule_for(const untyped::Triangle& a);
+
+}  // namespace kiln::ops::bsrsm
