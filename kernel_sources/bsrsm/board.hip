@@ -17,12 +17,7 @@ class Board {
   struct Reading {
     Signal<T> signals[Values];
 
-    KILN_DEVICE bool is_incomplete() const {
-      bool is_any_missing = false;
-#pragma unroll
-      for (int i = 0; i < Values; ++i) is_any_missing |= signals[i].is_missing();
-      return is_any_missing;
-    }
+    KILN_DEVICE bool is_incomplete() const { return Signal<T>::is_any_missing(signals); }
   };
 
   /// Shared memory holds the slots from `first_shared` on.
@@ -35,9 +30,20 @@ class Board {
       dynamic_shared<Word>()[word] = Signal<T>::not_yet;
   }
 
+  /// Where a lane publishes. It is worked out before the wait.
+  struct Destination {
+    Word* shared;
+    Word* global;
+  };
+
   KILN_DEVICE const Word* find(u32 slot) const {
-    if constexpr (Way == Exchange::both) return slot >= first_shared_ ? in_shared(slot) : in_global(slot);
-    return Way == Exchange::shared ? in_shared(slot) : in_global(slot);
+    if constexpr (Way == Exchange::shared) return in_shared(slot);
+    return settled(Way == Exchange::both && slot >= first_shared_ ? in_shared(slot) : in_global(slot));
+  }
+
+  KILN_DEVICE Destination destination(u32 slot) const {
+    return {Way == Exchange::global ? nullptr : settled(in_shared(slot)),
+            Way == Exchange::shared ? nullptr : settled(in_global(slot))};
   }
 
   static KILN_DEVICE Reading read(const Word* slot) {
@@ -50,12 +56,12 @@ class Board {
 
   /// One word is read, which spares the cache while the wait is long.
   static KILN_DEVICE bool is_untouched(const Word* slot) {
-    return Signal<T>::is_missing(load_atomically<reach>(slot));
+    return load_atomically<reach>(slot) == Signal<T>::not_yet;
   }
 
-  KILN_DEVICE void publish(u32 slot, const T (&values)[Values]) const {
-    if constexpr (Way != Exchange::global) write<Scope::block>(in_shared(slot), values);
-    if constexpr (Way != Exchange::shared) write<Scope::device>(in_global(slot), values);
+  static KILN_DEVICE void publish(Destination slot, const T (&values)[Values]) {
+    if constexpr (Way != Exchange::global) write<Scope::block>(slot.shared, values);
+    if constexpr (Way != Exchange::shared) write<Scope::device>(slot.global, values);
   }
 
  private:

@@ -30,6 +30,7 @@ class Strip {
   /// The split lanes share the rows of B and X, so that a column's rows are accessed together.
   static constexpr int own_rows = (side + Split - 1) / Split;
   using Word = typename Solved::Word;
+  using Reading = typename Solved::Reading;
 
   /// What a lane needs to know before it can load a tile and wait for what that multiplies.
   struct Term {
@@ -69,18 +70,19 @@ class Strip {
     u32 rounds = (tiles() + round_tiles - 1) / round_tiles;
 #pragma unroll
     for (int mask = team_lanes; mask < wave_size; mask *= 2)
-      rounds = ~least(~rounds, ~shuffle_xor(rounds, mask));
-    Term terms[Unroll];
-    find_terms(rounds, terms);
+      rounds = greatest(rounds, shuffle_xor(rounds, mask));
     T right_sides[own_rows][Columns];
     load_right_sides(right_sides);
+    Term terms[Unroll];
+    find_terms(rounds, terms);
     const Triangle<Blocks> triangle(arguments_.a, step_.diagonal, strip_, arguments_.unit_diagonal);
     start_sums(right_sides);
+    const auto destination = board_.destination(slot_of(position_, strip_));
     for (; rounds > 0; --rounds) subtract_round(rounds, terms);
 
     LaneGroup<Split>::sum_all(sums_);
     triangle.template solve<Columns>(sums_);
-    if (split_lane() == 0 && has_step()) board_.publish(slot_of(position_, strip_), sums_);
+    if (split_lane() == 0 && has_step()) Solved::publish(destination, sums_);
     store_solution();
     if (triangle.has_zero_pivot() && step_.row >= 0 && first_column_ == 0 && split_lane() == 0)
       atomicMin(arguments_.pivot, static_cast<u32>(step_.row + arguments_.base));
@@ -104,39 +106,39 @@ class Strip {
   /// Replaces the terms by those of the next round.
   KILN_DEVICE void subtract_round(u32 rounds_left, Term (&terms)[Unroll]) {
     typename Blocks::Tile tiles[Unroll];
-    typename Solved::Reading readings[Unroll]{};
-    u32 slots[Unroll];
+    Reading readings[Unroll]{};
+    const Word* sources[Unroll];
+    u32 latest = 0;
 #pragma unroll
     for (int i = 0; i < Unroll; ++i) {
-      slots[i] = slot_of(terms[i].position, terms[i].strip);
-      if (terms[i].block >= 0) readings[i] = Solved::read(board_.find(slots[i]));
+      latest = slot_of(terms[i].position, terms[i].strip);
+      sources[i] = board_.find(latest);
+      if (terms[i].block >= 0) readings[i] = Solved::read(sources[i]);
       tiles[i] = Blocks::load(arguments_.a, terms[i].block, strip_, terms[i].strip);
     }
     find_terms(rounds_left - 1, terms);
-    await(slots, readings);
+    await(sources, latest, readings);
 #pragma unroll
     for (int i = 0; i < Unroll; ++i) subtract_product(tiles[i], readings[i]);
   }
 
-  KILN_DEVICE void await(const u32 (&slots)[Unroll], typename Solved::Reading (&readings)[Unroll]) const {
-    bool is_waiting = false;
-    u32 awaited = 0;
+  static KILN_DEVICE bool is_incomplete(const Reading (&readings)[Unroll]) {
+    bool is_any = false;
 #pragma unroll
-    for (int i = 0; i < Unroll; ++i) {
-      if (!readings[i].is_incomplete()) continue;
-      is_waiting = true;
-      awaited = slots[i];
-    }
-    if (is_waiting) await_herald(awaited);
-    while (is_waiting) {
+    for (int i = 0; i < Unroll; ++i) is_any |= readings[i].is_incomplete();
+    return is_any;
+  }
+
+  KILN_DEVICE void await(const Word* const (&sources)[Unroll], u32 latest,
+                         Reading (&readings)[Unroll]) const {
+    if (!is_incomplete(readings)) return;
+    await_herald(latest);
+    do {
       if constexpr (Lead == 0) back_off<BackOff>();
 #pragma unroll
       for (int i = 0; i < Unroll; ++i)
-        if (Unroll == 1 || readings[i].is_incomplete()) readings[i] = Solved::read(board_.find(slots[i]));
-      is_waiting = false;
-#pragma unroll
-      for (int i = 0; i < Unroll; ++i) is_waiting |= readings[i].is_incomplete();
-    }
+        if (Unroll == 1 || readings[i].is_incomplete()) readings[i] = Solved::read(sources[i]);
+    } while (is_incomplete(readings));
   }
 
   /// Rows many levels ahead would crowd the cache with polls. They watch one word until their turn is near.
@@ -149,7 +151,7 @@ class Strip {
     }
   }
 
-  KILN_DEVICE void subtract_product(const typename Blocks::Tile& tile, const typename Solved::Reading& x) {
+  KILN_DEVICE void subtract_product(const typename Blocks::Tile& tile, const Reading& x) {
 #pragma unroll
     for (int k = 0; k < side; ++k) {
 #pragma unroll
@@ -165,13 +167,17 @@ class Strip {
 #pragma unroll
     for (int own = 0; own < own_rows; ++own) {
       const int row = own * Split + split_lane();
-      if (step_.row < 0 || row >= side || Blocks::is_padding(strip_, row)) continue;
-      T* first = static_cast<T*>(matrix.values) + first_column_ * matrix.column_stride +
-                 (step_.row * Blocks::dim + Blocks::place(strip_, row)) * matrix.row_stride;
+      const bool is_real = step_.row >= 0 && row < side && !Blocks::is_padding(strip_, row);
+      const i64 first = first_column_ * matrix.column_stride +
+                        (step_.row * Blocks::dim + Blocks::place(strip_, row)) * matrix.row_stride;
 #pragma unroll
-      for (int column = 0; column < Columns; ++column)
-        if (first_column_ + column * ColumnLanes < arguments_.n)
-          access(own, column, first[column * ColumnLanes * matrix.column_stride]);
+      for (int column = 0; column < Columns; ++column) {
+        // Without a branch, the load is not put off until other loads have returned.
+        const T* element =
+            pinned(static_cast<T*>(matrix.values) + first + column * ColumnLanes * matrix.column_stride);
+        if (is_real && first_column_ + column * ColumnLanes < arguments_.n)
+          access(own, column, *const_cast<T*>(element));
+      }
     }
   }
 

@@ -67,7 +67,7 @@ class Triangle {
   using T = typename Blocks::Element;
 
   KILN_DEVICE Triangle(const void* values, int block, int strip, bool is_unit)
-      : tile_(Blocks::load(values, block, strip, strip)), strip_(strip), is_missing_(block < 0) {
+      : tile_(Blocks::load(values, block, strip, strip)), strip_(strip), oddities_(block < 0 ? missing : 0) {
 #pragma unroll
     for (int row = 0; row < side; ++row) {
       T& element = tile_.elements[row][row];
@@ -76,7 +76,7 @@ class Triangle {
       element = select(is_zero || is_unit, T{1}, element);
       if (size_of(element) < tiny) {
         element = element * boost;
-        boosted_rows_ |= 1U << row;
+        oddities_ |= 1U << row;
       }
       element = settled(reciprocal(element));
     }
@@ -87,23 +87,8 @@ class Triangle {
   /// `sums` holds `Columns` values for each row.
   template <int Columns>
   KILN_DEVICE void solve(T (&sums)[Blocks::side * Columns]) const {
-#pragma unroll
-    for (int row = 0; row < side; ++row) {
-#pragma unroll
-      for (int column = 0; column < Columns; ++column) {
-        T x = sums[row * Columns + column];
-        if ((boosted_rows_ >> row & 1) != 0) x = x * boost;
-        // Padding must stay zero even beside an infinity, since real rows multiply it.
-        x = select(Blocks::is_padding(strip_, row), T{}, x * tile_.elements[row][row]);
-        sums[row * Columns + column] = x;
-#pragma unroll
-        for (int later = row + 1; later < side; ++later) {
-          T& sum = sums[later * Columns + column];
-          // The identity spreads no NaN.
-          if (!is_missing_) sum = multiply_add(-tile_.elements[later][row], x, sum);
-        }
-      }
-    }
+    // The usual case gets code of its own, which is half as long.
+    oddities_ == 0 ? substitute<Columns>(sums, 0) : substitute<Columns>(sums, oddities_);
   }
 
  private:
@@ -112,11 +97,30 @@ class Triangle {
   /// The reciprocal of a subnormal number may overflow, so both sides of its division are scaled up.
   static constexpr Real tiny = sizeof(Real) == 4 ? 0x1p-126 : 0x1p-1022;
   static constexpr Real boost = 0x1p54;
+  static constexpr u32 missing = 1U << side;
+
+  template <int Columns>
+  KILN_DEVICE void substitute(T (&sums)[Blocks::side * Columns], u32 oddities) const {
+#pragma unroll
+    for (int at = 0; at < side * Columns; ++at) {
+      const int row = at / Columns;
+      if ((oddities >> row & 1) != 0) sums[at] = sums[at] * boost;
+      // Padding must stay zero even beside an infinity, since real rows multiply it.
+      sums[at] = select(Blocks::is_padding(strip_, row), T{}, sums[at] * tile_.elements[row][row]);
+      // The identity spreads no NaN.
+      if ((oddities & missing) != 0) continue;
+#pragma unroll
+      for (int later = row + 1; later < side; ++later) {
+        T& sum = sums[later * Columns + at % Columns];
+        sum = multiply_add(-tile_.elements[later][row], sums[at], sum);
+      }
+    }
+  }
 
   typename Blocks::Tile tile_;
   int strip_;
-  bool is_missing_;
-  u32 boosted_rows_ = 0;
+  /// A bit for each boosted row, and `missing`.
+  u32 oddities_;
   bool has_zero_pivot_ = false;
 };
 

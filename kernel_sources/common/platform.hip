@@ -43,6 +43,11 @@ KILN_DEVICE T least(T a, T b) {
   return a < b ? a : b;
 }
 
+template <class T>
+KILN_DEVICE T greatest(T a, T b) {
+  return a < b ? b : a;
+}
+
 /// The same value, which the compiler now keeps in a register. NVIDIA's would rather work it out again in a
 /// loop.
 KILN_DEVICE unsigned pinned(unsigned value) {
@@ -76,6 +81,14 @@ KILN_DEVICE Real settled(Real value) {
   asm volatile("" : "+v"(value));
 #endif
   return value;
+}
+
+template <class T>
+KILN_DEVICE T* settled(T* address) {
+#ifdef __CUDACC_RTC__
+  asm volatile("" : "+l"(address));
+#endif
+  return address;
 }
 
 /// The value held by the lane whose number differs by `mask`. Every lane of the wave must call it.

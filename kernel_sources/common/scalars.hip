@@ -98,7 +98,7 @@ KILN_DEVICE Real size_of(Real value) {
 
 template <class Real>
 KILN_DEVICE Real size_of(Complex<Real> value) {
-  return -least(-size_of(value.real), -size_of(value.imaginary));
+  return greatest(size_of(value.real), size_of(value.imaginary));
 }
 
 template <class Real>

@@ -81,10 +81,15 @@ struct Signal {
     }
   }
 
-  /// The upper half is enough to tell, and is one instruction.
-  static KILN_DEVICE bool is_missing(Word word) { return upper_half(word) == ~0U; }
-
-  KILN_DEVICE bool is_missing() const { return is_missing(words[0]) || is_missing(words[parts - 1]); }
+  /// The upper half of a word is enough to tell, so the test of many words is one maximum.
+  template <int Count>
+  static KILN_DEVICE bool is_any_missing(const Signal (&signals)[Count]) {
+    u32 highest = 0;
+#pragma unroll
+    for (int i = 0; i < Count * parts; ++i)
+      highest = greatest(highest, upper_half(signals[i / parts].words[i % parts]));
+    return highest == ~0U;
+  }
 
   KILN_DEVICE T value() const {
     if constexpr (is_complex<T>) {

@@ -22,7 +22,7 @@ std::vector<Tunable> tunables() {
           {"column_lanes", {1, 2, 4, 8, 16, 32}},
           {"columns", {1, 2, 4}},
           {"unroll", {1, 2, 3, 4}},
-          {"threads", {64, 128, 256, 512, 1024}},
+          {"threads", {64, 128, 256, 512, 768, 1024}},
           {"exchange", {0, 1, 2}},
           {"lead", {0, 1, 2, 4}},
           {"back_off", {0, 32, 256}},
@@ -52,7 +52,7 @@ bool Tiling::is_too_large() const {
   const std::int64_t tiles = (problem_[trait::longest_row] + 1) * strips() - 1;
   if (knobs_.unroll > 1 && knobs_.split * (knobs_.unroll - 1) >= tiles) return true;
   if (knobs_.split >= 2 * tiles) return true;
-  return registers() > std::min(most_registers, registers_per_unit / knobs_.threads);
+  return registers() > std::min(most_registers, registers_per_unit / knobs_.threads / 8 * 8);
 }
 
 bool Tiling::is_legal() const {

@@ -210,6 +210,8 @@ TEST(MatDescr, KeepsWhatIsSetAndRefusesTheRest) {
   EXPECT_EQ(kiln_set_mat_index_base(first.descr, kiln_index_base_one), kiln_status_success);
   EXPECT_EQ(kiln_set_mat_type(first.descr, kiln_matrix_type_triangular), kiln_status_success);
   EXPECT_EQ(kiln_set_mat_storage_mode(first.descr, kiln_storage_mode_unsorted), kiln_status_success);
+  EXPECT_EQ(kiln_set_mat_fill_mode(first.descr, kiln_fill_mode_upper), kiln_status_success);
+  EXPECT_EQ(kiln_set_mat_diag_type(first.descr, kiln_diag_type_unit), kiln_status_success);
   // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): that is the point.
   EXPECT_EQ(kiln_set_mat_type(first.descr, kiln_matrix_type{4}), kiln_status_invalid_value);
   EXPECT_EQ(kiln_get_mat_type(second.descr), kiln_matrix_type_general);
@@ -217,6 +219,8 @@ TEST(MatDescr, KeepsWhatIsSetAndRefusesTheRest) {
   EXPECT_EQ(kiln_get_mat_index_base(second.descr), kiln_index_base_one);
   EXPECT_EQ(kiln_get_mat_type(second.descr), kiln_matrix_type_triangular);
   EXPECT_EQ(kiln_get_mat_storage_mode(second.descr), kiln_storage_mode_unsorted);
+  EXPECT_EQ(kiln_get_mat_fill_mode(second.descr), kiln_fill_mode_upper);
+  EXPECT_EQ(kiln_get_mat_diag_type(second.descr), kiln_diag_type_unit);
   EXPECT_EQ(kiln_create_mat_descr(nullptr), kiln_status_invalid_pointer);
   EXPECT_EQ(kiln_copy_mat_descr(nullptr, first.descr), kiln_status_invalid_pointer);
   EXPECT_EQ(kiln_set_mat_index_base(nullptr, kiln_index_base_one), kiln_status_invalid_pointer);

@@ -1,0 +1,81 @@
+#include "runtime/ops/bsrsm_default.hpp"
+
+#include <set>
+
+#include "runtime/compiler/compiler.hpp"
+#include "runtime/engine/space.hpp"
+#include "tests/support/sandbox.hpp"
+#include "tuner/random.hpp"
+
+namespace kiln::test {
+namespace {
+
+namespace op = ops::bsrsm;
+
+Problem problem_of(const ElementType& type, std::int64_t dim, std::int64_t n, std::int64_t width = 500,
+                   std::int64_t row_length = 3, std::int64_t longest_row = 3) {
+  constexpr std::int64_t levels = 50;
+  const std::int64_t rows = levels * width;
+  untyped::Triangle a =
+      lower(bsr<float, int>(rows, rows, rows * row_length, dim, nullptr, nullptr, nullptr)).triangle;
+  a.matrix.type = type.datatype;
+  const untyped::Dense x = packed(rows * dim, n, nullptr, type, kiln_order_column);
+  return op::problem_of({a, {}, kiln_operation_none, x, kiln_operation_none, x},
+                        {levels, rows * row_length, longest_row, 0, rows});
+}
+
+TEST(BsrsmDefaults, EveryProblemHasALegalOne) {
+  tuner::Random random(1);
+  const auto size = [&](std::int64_t bits) {
+    return 1 + random.below(std::int64_t{1} << random.below(bits + 1));
+  };
+  for (const char* target : {"sm_90", "sm_75", "gfx90a", "gfx1030", "emu64"}) {
+    for (int draw = 0; draw < 20'000; ++draw) {
+      const Problem problem =
+          problem_of(element_type_at(random.below(compute_type_count)), size(draw % 8 == 0 ? 15 : 7),
+                     size(10), size(18), size(9) - 1, size(10) - 1);
+      const Space space(problem, architecture_named(target));
+      ASSERT_TRUE(space.admit(op::operation().to_text(space.default_config())))
+          << target << op::operation().to_text(problem);
+    }
+  }
+}
+
+TEST(BsrsmSpace, RulingOutLosesNoLegalConfig) {
+  const Architecture architecture = architecture_named("sm_90");
+  const Problem problem = problem_of(element_types[0], 12, 8, 10);
+  const std::vector<Config> configs = Space(problem, architecture).configs();
+  const std::set<Config> listed(configs.begin(), configs.end());
+  tuner::Random random(1);
+  std::size_t legal = 0;
+  for (int draw = 0; draw < 50'000; ++draw) {
+    Config config;
+    for (const Tunable& tunable : op::operation().tunables())
+      config.push_back(tunable.values.begin()[random.below(std::ssize(tunable.values))]);
+    ASSERT_EQ(op::operation().allows(problem, architecture, config), listed.contains(config));
+    legal += listed.count(config);
+  }
+  EXPECT_GT(legal, 50U);
+}
+
+class BsrsmTarget : public testing::TestWithParam<const char*> {};
+
+INSTANTIATE_TEST_SUITE_P(Gpu, BsrsmTarget, testing::Values("gfx90a", "gfx1030", "sm_90"),
+                         [](const auto& target) { return target.param; });
+
+TEST_P(BsrsmTarget, TheDefaultsOfEachTypeNeedNoScratch) {
+  const Architecture architecture = architecture_named(GetParam());
+  const std::optional<Compiler> compiler = Compiler::find(architecture);
+  if (!compiler) GTEST_SKIP() << "no compiler for " << GetParam();
+  for (const ElementType& type : std::span(element_types).first(compute_type_count)) {
+    for (const Problem& problem :
+         {problem_of(type, 5, 32), problem_of(type, 3, 1, 4, 20, 40), problem_of(type, 18, 4)}) {
+      const Space space(problem, architecture);
+      for (const KernelSource& source : space.kernels(space.default_config()))
+        EXPECT_EQ(compiler->compile(source).resources.scratch_bytes, 0) << source.entry;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace kiln::test

@@ -1,0 +1,72 @@
+#include "runtime/ops/bsrsm_schedule.hpp"
+
+#include "tests/support/sandbox.hpp"
+#include "tuner/patterns/pattern.hpp"
+
+namespace kiln::test {
+namespace {
+
+namespace op = ops::bsrsm;
+using bsrsm_kernels::Link;
+using bsrsm_kernels::Step;
+
+op::Schedule schedule_of(const std::string& text, kiln_fill_mode fill, kiln_operation operation) {
+  const std::shared_ptr<const tuner::Pattern> pattern = tuner::load_pattern(text);
+  const std::vector<std::int64_t> offsets = pattern->row_offsets();
+  std::vector<std::int64_t> columns;
+  for (const tuner::Entry entry : pattern->entries) columns.push_back(entry.column);
+  const auto a = bsr<float>(pattern->rows, pattern->rows, std::ssize(columns), 1, offsets.data(),
+                            columns.data(), nullptr);
+  return op::schedule_for({a.matrix, fill, kiln_diag_type_non_unit, operation});
+}
+
+TEST(BsrsmSchedule, AMeshHasALevelForEachDiagonalPlane) {
+  const op::Levels levels = schedule_of("stencil7:10", kiln_fill_mode_upper, kiln_operation_none).levels;
+  EXPECT_EQ(levels.count, 28);
+  EXPECT_EQ(levels.links, 3 * 9 * 100);
+  EXPECT_EQ(levels.longest_row, 3);
+}
+
+/// This is why no solve can hang.
+void expect_only_earlier_waves_to_be_awaited(const op::Schedule& schedule, std::int64_t rows) {
+  const op::Levels& levels = schedule.levels;
+  const auto* links = reinterpret_cast<const Link*>(schedule.bytes().data());
+  const auto* steps = reinterpret_cast<const Step*>(links + levels.links);
+  EXPECT_LE(levels.steps, rows + rows / op::rows_per_padding);
+  EXPECT_EQ(std::count_if(steps, steps + levels.steps, [](const Step& step) { return step.row >= 0; }), rows);
+  for (int position = 0; position < levels.steps; ++position) {
+    const Step& step = steps[position];
+    int latest = step.herald;
+    for (const Link link : std::span(links + step.first_link, static_cast<std::size_t>(step.links)))
+      latest = std::max(latest, link.position);
+    ASSERT_LT(latest, position >> levels.padding_bits << levels.padding_bits);
+  }
+}
+
+TEST(BsrsmSchedule, AStepWaitsOnlyForStepsOfEarlierWaves) {
+  for (const char* text :
+       {"stencil27:12", "powerlaw:5000:6", "uniform:3000:1", "levels:700:700:3:3", "uniform:1:1"})
+    for (const kiln_fill_mode fill : {kiln_fill_mode_lower, kiln_fill_mode_upper})
+      for (const kiln_operation operation : {kiln_operation_none, kiln_operation_transpose})
+        expect_only_earlier_waves_to_be_awaited(schedule_of(text, fill, operation),
+                                                tuner::load_pattern(text)->rows);
+}
+
+TEST(BsrsmSchedule, ALongRowEndsWithItsLinkToTheLevelBefore) {
+  const op::Schedule schedule = schedule_of("uniform:200:100", kiln_fill_mode_lower, kiln_operation_none);
+  const auto* links = reinterpret_cast<const Link*>(schedule.bytes().data());
+  const std::span steps(reinterpret_cast<const Step*>(links + schedule.levels.links),
+                        static_cast<std::size_t>(schedule.levels.steps));
+  std::vector<int> levels;
+  for (const Step& step : steps) {
+    int level = 0;
+    for (const Link link : std::span(links + step.first_link, static_cast<std::size_t>(step.links)))
+      level = std::max(level, levels.begin()[link.position] + 1);
+    levels.push_back(level);
+    if (step.links <= 4) continue;
+    EXPECT_EQ(levels.begin()[links[step.first_link + step.links - 1].position], level - 1);
+  }
+}
+
+}  // namespace
+}  // namespace kiln::test
