@@ -92,7 +92,7 @@ class Triangle {
   }
 
  private:
-  using Real = decltype(size_of(T{}));
+  using Real = RealOf<T>;
   static constexpr int side = Blocks::side;
   /// The reciprocal of a subnormal number may overflow, so both sides of its division are scaled up.
   static constexpr Real tiny = sizeof(Real) == 4 ? 0x1p-126 : 0x1p-1022;

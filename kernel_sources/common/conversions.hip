@@ -22,6 +22,9 @@ constexpr bool is_complex = false;
 template <class Real>
 constexpr bool is_complex<Complex<Real>> = true;
 
+template <class Real>
+using BitsOf = Choose<sizeof(Real) == 4, u32, u64>;
+
 template <class To, class From>
 KILN_DEVICE To bit_cast(From value) {
   static_assert(sizeof(To) == sizeof(From), "every bit must be kept");

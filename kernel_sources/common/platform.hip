@@ -48,6 +48,16 @@ KILN_DEVICE T greatest(T a, T b) {
   return a < b ? b : a;
 }
 
+KILN_DEVICE double square_root(double value) {
+#ifdef __CUDACC_RTC__
+  return sqrt(value);
+#elif defined(KILN_EMULATOR)
+  return __builtin_sqrt(value);
+#else
+  return __ocml_sqrt_f64(value);
+#endif
+}
+
 /// The same value, which the compiler now keeps in a register. NVIDIA's would rather work it out again in a
 /// loop.
 KILN_DEVICE unsigned pinned(unsigned value) {

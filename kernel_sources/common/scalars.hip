@@ -17,6 +17,19 @@ using f64 = double;
 using c32 = Complex<float>;
 using c64 = Complex<double>;
 
+template <class T>
+struct PartOf {
+  using Type = T;
+};
+
+template <class Real>
+struct PartOf<Complex<Real>> {
+  using Type = Real;
+};
+
+template <class T>
+using RealOf = typename PartOf<T>::Type;
+
 template <class Real>
 KILN_DEVICE Complex<Real> operator+(Complex<Real> a, Complex<Real> b) {
   return {a.real + b.real, a.imaginary + b.imaginary};

@@ -67,8 +67,8 @@ KILN_DEVICE void back_off() {
 template <class T>
 struct Signal {
   static constexpr int parts = is_complex<T> ? 2 : 1;
-  using Word = Choose<sizeof(T) / parts == 4, u32, u64>;
-  using Real = Choose<sizeof(Word) == 4, f32, f64>;
+  using Real = RealOf<T>;
+  using Word = BitsOf<Real>;
   static constexpr Word not_yet = ~Word{0};
 
   Word words[parts];

@@ -25,6 +25,7 @@ std::vector<std::string> options(const Architecture& /*architecture*/) {
       "-pipe",
       "-fvisibility=hidden",
       "-fno-strict-aliasing",
+      "-fno-math-errno",
 #ifdef KILN_SANITIZE
       "-g",
       "-fsanitize=address,undefined",

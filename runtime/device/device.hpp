@@ -56,6 +56,8 @@ class Device {
   /// Allowed while a stream is being captured, like `load`.
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void release(void* memory) = 0;
+  /// Host memory that kernels write through the same pointer, and that the host sees while they run.
+  virtual Resource allocate_mapped(std::size_t bytes) = 0;
   /// In any direction, ordered on the stream.
   virtual void copy(void* destination, const void* source, std::size_t bytes, Stream stream) = 0;
   virtual void fill(void* destination, unsigned char value, std::size_t bytes, Stream stream) = 0;

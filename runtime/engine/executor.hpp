@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "runtime/compiler/source.hpp"
+#include "runtime/engine/mailbox.hpp"
 #include "runtime/engine/selection.hpp"
 #include "runtime/engine/workspace.hpp"
 
@@ -44,6 +45,8 @@ class Executor {
   const std::vector<Resource>& analysis_kernels(const Problem& problem);
 
   void* workspace(std::size_t bytes) { return workspace_.reserve(bytes, stream_); }
+  void* marked_workspace(std::size_t bytes) { return workspace_.reserve_marked(bytes, stream_); }
+  Mailbox& mailbox() { return mailbox_; }
   void keep_if_captured(const Resource& memory) { workspace_.keep_if_captured(memory, stream_); }
 
   template <class Arguments>
@@ -73,6 +76,7 @@ class Executor {
   Device& device_;
   Stream stream_ = nullptr;
   Workspace workspace_;
+  Mailbox mailbox_{device_};
   std::unordered_map<Problem, Variant, ProblemHash> variants_;
   std::unordered_map<Problem, std::vector<Resource>, ProblemHash> analyses_;
   const Variant* last_ = nullptr;

@@ -23,6 +23,8 @@ struct Trait {
 struct Tunable {
   std::string name;
   std::vector<int> values;
+  /// False for one that only shapes the launch.
+  bool is_compiled_in = true;
 };
 
 /// The one declaration that drives calls, tuning, ahead-of-time compilation and tests. Its entry points

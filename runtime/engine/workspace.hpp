@@ -15,6 +15,8 @@ class Workspace {
 
   /// Calls on one stream share memory, because they run in turn. A captured call gets its own.
   void* reserve(std::size_t bytes, Stream stream);
+  /// The same, for memory that is all ones and that each call must leave so.
+  void* reserve_marked(std::size_t bytes, Stream stream);
   /// Keeps other memory that a call uses for as long as its workspace, if the call is being captured.
   void keep_if_captured(const Resource& memory, Stream stream);
 
@@ -25,9 +27,12 @@ class Workspace {
   };
 
   void* allocate(std::size_t bytes);
+  /// `prepare` is called with each new block.
+  void* reserve(std::map<Stream, Block>& blocks, std::size_t bytes, Stream stream, auto prepare);
 
   Device& device_;
-  std::map<Stream, Block> current_;
+  std::map<Stream, Block> scratch_;
+  std::map<Stream, Block> marked_;
   std::vector<Resource> owned_;
 };
 

@@ -26,7 +26,7 @@ std::vector<Tunable> tunables() {
           {"exchange", {0, 1, 2}},
           {"lead", {0, 1, 2, 4}},
           {"back_off", {0, 32, 256}},
-          {"resident", {4, 8, 16, 64}}};
+          {"resident", {4, 8, 16, 64}, false}};
 }
 
 int Tiling::strips() const { return divide_up(dim(), knobs_.tile); }

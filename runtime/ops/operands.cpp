@@ -8,15 +8,6 @@
 namespace kiln {
 namespace {
 
-/// A misaligned access would take down the whole context, so it is refused here.
-void check_array(const void* pointer, bool is_empty, int alignment, const char* role, const char* name) {
-  if (is_empty) return;
-  if (!pointer) fail(kiln_status_invalid_pointer, "the {} of {} are null", role, name);
-  if ((reinterpret_cast<std::uintptr_t>(pointer) & static_cast<std::uintptr_t>(alignment - 1)) != 0)
-    fail(kiln_status_invalid_pointer, "the {} of {} are at {}, which is not aligned to {} bytes", role, name,
-         pointer, alignment);
-}
-
 void check_shape(std::int64_t rows, std::int64_t columns, const char* name) {
   if (rows < 0 || columns < 0)
     fail(kiln_status_invalid_size, "{} is {} x {}, a negative size", name, rows, columns);
@@ -40,6 +31,15 @@ const ElementType& element_type(kiln_datatype datatype) {
   for (const ElementType& type : element_types)
     if (type.datatype == datatype) return type;
   fail(kiln_status_invalid_value, "{} is not a kiln_datatype", fmt::underlying(datatype));
+}
+
+/// A misaligned access would take down the whole context, so it is refused here.
+void check_array(const void* pointer, bool is_empty, int alignment, const char* role, const char* name) {
+  if (is_empty) return;
+  if (!pointer) fail(kiln_status_invalid_pointer, "the {} of {} are null", role, name);
+  if ((reinterpret_cast<std::uintptr_t>(pointer) & static_cast<std::uintptr_t>(alignment - 1)) != 0)
+    fail(kiln_status_invalid_pointer, "the {} of {} are at {}, which is not aligned to {} bytes", role, name,
+         pointer, alignment);
 }
 
 void check_operation(kiln_operation operation, const char* name) {

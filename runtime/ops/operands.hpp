@@ -22,6 +22,8 @@ struct ElementType {
   bool is_double_precision() const { return alignment() == sizeof(double); }
   /// Of alpha, beta and sums.
   const ElementType& compute() const;
+  /// Of a part of a complex number, or else this.
+  const ElementType& real() const;
   /// In `element_types`, which is how a problem holds it.
   std::int64_t position() const;
 };
@@ -37,6 +39,9 @@ inline constexpr std::array<ElementType, 6> element_types{{{kiln_datatype_f32_r,
 constexpr std::size_t compute_type_count = 4;
 
 inline const ElementType& ElementType::compute() const { return is_16_bit() ? element_types[0] : *this; }
+inline const ElementType& ElementType::real() const {
+  return is_complex ? element_types[is_double_precision() ? 1 : 0] : *this;
+}
 inline std::int64_t ElementType::position() const { return this - element_types.data(); }
 inline const ElementType& element_type_at(std::int64_t position) {
   return element_types[static_cast<std::size_t>(position)];
@@ -51,6 +56,7 @@ constexpr std::int64_t largest_block = 1 << 15;
 
 // Each of these throws the status that the contract gives, naming the operand.
 const ElementType& element_type(kiln_datatype datatype);
+void check_array(const void* pointer, bool is_empty, int alignment, const char* role, const char* name);
 void check_operation(kiln_operation operation, const char* name);
 void check_dense_shape(const untyped::Dense& matrix, const char* name);
 void check_dense_values(const untyped::Dense& matrix, const char* name);

@@ -62,6 +62,7 @@ Group single_case_group(const Case& subject);
 
 // The ways to measure a case. A wrong result, kiln's or a peer's, is an error.
 std::vector<Row> measure_against_vendor(const Case& subject, const Options& options);
+std::vector<Row> measure_latency(const Case& subject, const Options& options);
 std::vector<Row> measure_warm_call(const Case& subject, const Options& options);
 std::vector<Row> measure_tuning_rate(const Case& subject, const Options& options);
 std::vector<Row> measure_repeatability(const Case& subject, const Options& options);

@@ -46,6 +46,17 @@ auto speed_up_with_bar(double least_mean, double least) {
   };
 }
 
+auto share_of_floor_with_bar(double least) {
+  return [=](const std::vector<Row>& rows) {
+    if (!rows.front().floor_us) return std::string("no floor to compare with");
+    const auto share = [](const Row& row) { return row.floor_us.value_or(0) / row.kiln_us; };
+    const Row worst = std::ranges::min(rows, {}, share);
+    return fmt::format("{}; at least {:.1f}% of the floor's speed, on {}; bar {:.0f}%: {}",
+                       summarize_speed_up(rows), 100 * share(worst), worst.name, 100 * least,
+                       verdict(share(worst) >= least));
+  };
+}
+
 std::string summarize_solves(const std::vector<Row>& rows) {
   const auto per_level = [](const Row& row) { return row.us_per_level.value_or(0); };
   const auto [least, most] = std::ranges::minmax(rows, {}, per_level);
@@ -157,6 +168,38 @@ std::vector<Case> bsrsm_cases(const std::filesystem::path& data) {
   return cases;
 }
 
+std::vector<Case> latency_cases() {
+  std::vector<Case> cases;
+  for (const char* operation : {"dot", "asum", "nrm2", "iamax"})
+    for (const char* type : {"f32", "f64"})
+      for (const char* n : {"1000", "65536", "1000000"})
+        for (const char* result : {"host", "device"})
+          cases.push_back({operation, {{"type", type}, {"n", n}, {"result", result}}});
+  return cases;
+}
+
+/// Vectors of 1 GiB.
+std::vector<Case> large_reduction_cases() {
+  std::vector<Case> cases;
+  for (const char* operation : {"dot", "asum", "nrm2", "iamax", "iamin"})
+    for (const auto& [type, bytes] : {std::pair{"f32", 4}, {"f64", 8}, {"c32", 8}})
+      cases.push_back({operation, {{"type", type}, {"n", std::to_string((1 << 30) / bytes)}}});
+  return cases;
+}
+
+std::vector<Case> batched_reduction_cases() {
+  std::vector<Case> cases;
+  for (const char* operation : {"dot", "asum", "nrm2", "iamax"}) {
+    for (const int n : {3, 16, 100, 1024, 65536, 1 << 23}) {
+      tuner::Request request{{"n", std::to_string(n)}, {"batch", std::to_string((1 << 26) / n)}};
+      cases.push_back({operation, request});
+      request["vectors"] = "pointers";
+      if (n >= 100) cases.push_back({operation, request});
+    }
+  }
+  return cases;
+}
+
 std::vector<Case> operator+(std::vector<Case> cases, const std::vector<Case>& more) {
   cases.insert(cases.end(), more.begin(), more.end());
   return cases;
@@ -172,7 +215,7 @@ std::vector<Case> through_both_interfaces(const std::vector<Case>& cases) {
 }  // namespace
 
 std::string Case::name() const {
-  std::string text;
+  std::string text = request.contains("matrix") ? "" : operation;
   for (const auto& [flag, value] : request) {
     const std::string file = std::filesystem::path(value).filename();
     text = flag == "matrix" ? file.substr(0, file.find(".mtx")) + text
@@ -209,6 +252,9 @@ std::vector<Group> standard_groups(const std::filesystem::path& data) {
       {"bsrmm.vector", bsrmm_cases(data, {"1"}), measure_against_vendor, speed_up_with_bar(1.3, 1)},
       {"bsrmm.half", half_bsrmm_cases(), measure_against_vendor, speed_up_with_bar(1.5, 0.9)},
       {"bsrsm", bsrsm_cases(data), measure_against_vendor, summarize_solves},
+      {"reduce.latency", latency_cases(), measure_latency, speed_up_with_bar(2.3, 1)},
+      {"reduce.large", large_reduction_cases(), measure_against_vendor, share_of_floor_with_bar(0.95)},
+      {"reduce.batched", batched_reduction_cases(), measure_against_vendor, share_of_floor_with_bar(0.85)},
       {"engine.warm",
        through_both_interfaces(f32({"uniform:64:4"}, {"32"}) +
                                sddmm_cases(data, {"stencil7:4"}, {"c64"}, {"5"}) +

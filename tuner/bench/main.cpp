@@ -30,9 +30,15 @@ std::vector<Group> chosen_groups(const Choices& choices) {
   for (const std::string& name : choices.groups)
     if (std::ranges::count(groups, name, &Group::name) == 0)
       throw tuner::UsageError("unknown group '{}'; the known ones are:{}", name, known);
+  if (choices.groups.empty() && !scope.operation.empty())
+    for (Group& group : groups)
+      std::erase_if(group.cases, [&](const Case& subject) {
+        return subject.operation != scope.operation || group.name.starts_with("engine.") ||
+               group.name.starts_with("tuner.");
+      });
   std::erase_if(groups, [&](const Group& group) {
     if (!choices.groups.empty()) return std::ranges::count(choices.groups, group.name) == 0;
-    return !group.name.starts_with(scope.operation) ||
+    return group.cases.empty() ||
            ((choices.options.untuned || choices.options.as_tuned) && group.name.starts_with("tuner."));
   });
   return groups;

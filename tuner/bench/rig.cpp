@@ -36,9 +36,9 @@ Rig::Rig(const Case& subject, const Options& options)
       workload_(create_workload(handle_, subject)),
       timer_(executor_) {}
 
-double Rig::verify(const std::string& who, const std::function<void()>& compute,
-                   tuner::Coverage coverage) const {
-  const tuner::Verdict verdict = workload_->verify(compute, coverage);
+double Rig::verify(const std::string& who, const std::function<void()>& compute, tuner::Coverage coverage,
+                   double slack) const {
+  const tuner::Verdict verdict = workload_->verify(compute, coverage, slack);
   if (verdict.failure)
     fail(kiln_status_internal_error, "{} is wrong on {}: {}", who, workload_->label(),
          verdict.failure->reason);

@@ -18,7 +18,7 @@ class Rig {
 
   /// Returns the error of what `compute` writes, which must be within the tolerance.
   double verify(const std::string& who, const std::function<void()>& compute,
-                tuner::Coverage coverage = tuner::Coverage::whole) const;
+                tuner::Coverage coverage = tuner::Coverage::whole, double slack = 1) const;
   /// Checks kiln's call, and starts the row that says which variant it used.
   Row checked_row(const std::string& name) const;
   /// The median cold time of each, interleaved, after a warm-up.

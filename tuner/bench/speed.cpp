@@ -14,7 +14,9 @@ namespace {
 constexpr long long arithmetic_rounds = 1024;
 /// Few enough that the driver's queue never fills, which would make a launch wait for the GPU.
 constexpr int calls_per_batch = 100;
-constexpr int batches = 301;
+constexpr int fewest_batches = 7;
+constexpr int most_batches = 301;
+constexpr Seconds time_for_batches{0.3};
 
 struct Machine {
   double launch_us;
@@ -52,13 +54,50 @@ Machine measure_machine(Rig& rig) {
           std::max(single, matrix_rate("f16", 4))};
 }
 
-std::optional<double> floor_of(Rig& rig) {
+/// `best_us` is the time of the fastest contestant, which may read faster than the probe does.
+std::optional<double> floor_of(Rig& rig, double best_us) {
   if (rig.timer().memory_bytes() == 0) return std::nullopt;
-  static const Machine machine = measure_machine(rig);
+  static Machine machine = measure_machine(rig);
   const tuner::Cost cost = rig.workload().cost();
+  if (cost.bytes >= static_cast<double>(rig.timer().memory_bytes()))
+    machine.bytes_per_us = std::max(machine.bytes_per_us, cost.bytes / (best_us - machine.launch_us));
   const double narrow_rate = cost.type.is_16_bit() ? machine.half_flops_per_us : machine.single_flops_per_us;
   const double flops_per_us = cost.type.is_double_precision() ? machine.double_flops_per_us : narrow_rate;
   return machine.launch_us + std::max(cost.bytes / machine.bytes_per_us, cost.flops / flops_per_us);
+}
+
+/// kiln's time comes first. Returns the fastest peer, if there is one.
+const Peer* note_times(Row& row, const std::vector<Peer>& peers, const std::vector<double>& times) {
+  row.kiln_us = times[0];
+  if (peers.empty()) return nullptr;
+  for (std::size_t i = 0; i < peers.size(); ++i) row.peers_us[peers[i].name] = times[i + 1];
+  const auto least = std::min_element(times.begin() + 1, times.end());
+  const Peer& fastest = peers.begin()[least - times.begin() - 1];
+  row.peer = fastest.name;
+  row.peer_us = *least;
+  return &fastest;
+}
+
+/// For the stream, after each batch of calls.
+enum class Wait { untimed, timed };
+
+/// Warm, in interleaved batches.
+std::vector<double> wall_times_per_call(const Rig& rig, const std::vector<std::function<void()>>& contestants,
+                                        Wait wait) {
+  std::vector<std::vector<double>> samples(contestants.size());
+  const Clock::time_point deadline = after(time_for_batches);
+  for (int batch = 0; batch < (Clock::now() < deadline ? most_batches : fewest_batches); ++batch) {
+    for (std::size_t i = 0; i < contestants.size(); ++i) {
+      const Clock::time_point start = Clock::now();
+      for (int call = 0; call < calls_per_batch; ++call) contestants[i]();
+      const Seconds enqueued = since(start);
+      rig.executor().device().synchronize(rig.executor().stream());
+      samples[i].push_back((wait == Wait::timed ? since(start) : enqueued).count() * 1e6 / calls_per_batch);
+    }
+  }
+  std::vector<double> medians(samples.size());
+  std::ranges::transform(samples, medians.begin(), tuner::median);
+  return medians;
 }
 
 double analysis_time(const Rig& rig, const std::vector<Peer>& peers, const Peer& fastest) {
@@ -80,23 +119,17 @@ std::vector<Row> measure_against_vendor(const Case& subject, const Options& opti
   std::vector<std::function<void()>> contestants{[&] { rig.workload().call(); }};
   for (const Peer& peer : peers) {
     peer.analyse();
-    rig.verify(peer.name, peer.call, tuner::Coverage::ends);
+    rig.verify(peer.name, peer.call, tuner::Coverage::ends, peer.slack);
     contestants.push_back(peer.call);
   }
   const std::vector<double> times = rig.time(contestants);
-  row.kiln_us = times[0];
-  for (std::size_t i = 0; i < peers.size(); ++i) row.peers_us[peers[i].name] = times[i + 1];
-  if (!peers.empty()) {
-    const auto fastest =
-        static_cast<std::size_t>(std::min_element(times.begin() + 1, times.end()) - times.begin() - 1);
-    rig.verify(peers[fastest].name, peers[fastest].call);
-    row.peer = peers[fastest].name;
-    row.peer_us = times[fastest + 1];
-    row.peer_analysis_us = analysis_time(rig, peers, peers[fastest]);
+  if (const Peer* fastest = note_times(row, peers, times)) {
+    rig.verify(fastest->name, fastest->call, tuner::Coverage::whole, fastest->slack);
+    row.peer_analysis_us = analysis_time(rig, peers, *fastest);
   }
   if (const std::int64_t levels = rig.workload().cost().levels; levels > 0)
     row.us_per_level = row.kiln_us / static_cast<double>(levels);
-  row.floor_us = floor_of(rig);
+  row.floor_us = floor_of(rig, std::ranges::min(times));
   return {row};
 }
 
@@ -108,19 +141,24 @@ std::vector<Row> measure_warm_call(const Case& subject, const Options& options) 
   for (const auto& launch : contestants) rig.verify("the bare launch", launch);
   contestants.emplace_back([&] { rig.workload().call(); });
 
-  std::vector<std::vector<double>> samples(contestants.size());
-  for (int batch = 0; batch < batches; ++batch) {
-    for (std::size_t i = 0; i < contestants.size(); ++i) {
-      const Clock::time_point start = Clock::now();
-      for (int call = 0; call < calls_per_batch; ++call) contestants[i]();
-      samples[i].push_back(since(start).count() * 1e6 / calls_per_batch);
-      rig.executor().device().synchronize(rig.executor().stream());
-    }
-  }
-  row.kiln_us = tuner::median(samples.back());
-  samples.pop_back();
+  const std::vector<double> times = wall_times_per_call(rig, contestants, Wait::untimed);
+  row.kiln_us = times.back();
   row.peer = "bare launch";
-  row.peer_us = tuner::median(std::ranges::min(samples, {}, tuner::median));
+  row.peer_us = *std::min_element(times.begin(), times.end() - 1);
+  return {row};
+}
+
+std::vector<Row> measure_latency(const Case& subject, const Options& options) {
+  if (!options.untuned && !options.as_tuned) tune_case(subject.arguments(), options);
+  const Rig rig(subject, options);
+  Row row = rig.checked_row(subject.name());
+  const std::vector<Peer> peers = vendor_peers(rig);
+  std::vector<std::function<void()>> contestants{[&] { rig.workload().call(); }};
+  for (const Peer& peer : peers) {
+    rig.verify(peer.name, peer.call, tuner::Coverage::whole, peer.slack);
+    contestants.push_back(peer.call);
+  }
+  note_times(row, peers, wall_times_per_call(rig, contestants, Wait::timed));
   return {row};
 }
 

@@ -14,6 +14,8 @@ struct Peer {
   std::function<void()> call;
   /// Whether kiln's analysis is held against this one, whichever call is the fastest.
   bool sets_analysis_bar = false;
+  /// How many times kiln's tolerance its error may be.
+  double slack = 1;
 };
 
 /// Every vendor routine for the same arithmetic. None if there is no vendor library for the device.

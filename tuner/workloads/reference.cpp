@@ -46,12 +46,12 @@ double Reference::tolerance() const {
   return epsilon * (8 + std::sqrt(static_cast<double>(terms)));
 }
 
-Verdict Reference::judge(std::span<const std::byte> output, std::size_t offset) const {
+Verdict Reference::judge(std::span<const std::byte> output, std::size_t offset, double slack) const {
   return with_host_type(*type, [&]<class T>(T /*zero*/) -> Verdict {
     const std::span values(reinterpret_cast<const T*>(output.data()), output.size() / sizeof(T));
     const std::size_t first = offset / sizeof(T);
     if (auto failure = find_unusable(values, first)) return {std::move(failure)};
-    const double allowed = tolerance();
+    const double allowed = slack * tolerance();
     // Below the normal numbers, rounding errors stop shrinking with the value.
     const double least_magnitude =
         type->is_double_precision() ? std::numeric_limits<double>::min() : std::numeric_limits<float>::min();

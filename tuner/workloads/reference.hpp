@@ -41,7 +41,7 @@ struct Reference {
   double tolerance() const;
   /// Elements outside the sample must still be written and finite. `output` may be the part from byte
   /// `offset`.
-  Verdict judge(std::span<const std::byte> output, std::size_t offset = 0) const;
+  Verdict judge(std::span<const std::byte> output, std::size_t offset = 0, double slack = 1) const;
 };
 
 /// One element of alpha * A * B + beta * C.

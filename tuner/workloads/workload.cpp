@@ -7,13 +7,14 @@ namespace kiln::tuner {
 
 Workload::Workload(const Handle& handle) : arrays_(executor_of(handle.get())) {}
 
-Verdict Workload::verify(const std::function<void()>& compute, Coverage coverage) {
+Verdict Workload::verify(const std::function<void()>& compute, Coverage coverage, double slack) {
   arrays_.reset_outputs();
   compute();
+  gather_results();
   if (auto failure = arrays_.fetch_outputs(coverage)) return {std::move(failure)};
   Verdict worst;
   for (const Arrays::Part& part : arrays_.output(0)) {
-    Verdict verdict = reference_.judge(part.bytes, part.offset);
+    Verdict verdict = judge(part, slack);
     if (verdict.failure) return verdict;
     worst.error = std::max(worst.error, verdict.error);
   }

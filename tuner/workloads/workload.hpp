@@ -37,14 +37,20 @@ class Workload {
   /// Enqueues the call through the public interface.
   virtual void call() = 0;
 
-  /// Resets the outputs, runs `compute` and judges what it wrote.
-  Verdict verify(const std::function<void()>& compute, Coverage coverage = Coverage::whole);
+  /// Resets the outputs, runs `compute` and judges what it wrote. `slack` multiplies the tolerance.
+  Verdict verify(const std::function<void()>& compute, Coverage coverage = Coverage::whole, double slack = 1);
   Verdict verify(Coverage coverage = Coverage::whole) {
     return verify([this] { call(); }, coverage);
   }
   std::optional<Failure> check_inputs() { return arrays_.check_inputs(); }
 
  protected:
+  /// Moves what a call left on the host into the first output.
+  virtual void gather_results() {}
+  virtual Verdict judge(const Arrays::Part& part, double slack) const {
+    return reference_.judge(part.bytes, part.offset, slack);
+  }
+
   Arrays arrays_;
   /// Of the first output.
   Reference reference_;

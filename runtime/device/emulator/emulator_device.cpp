@@ -92,6 +92,8 @@ class EmulatorDevice final : public Device {
     if (allocations_.erase(memory) == 0) fail(kiln_status_invalid_pointer, "{} is not device memory", memory);
   }
 
+  Resource allocate_mapped(std::size_t bytes) override { return allocate_owned(bytes); }
+
   void copy(void* destination, const void* source, std::size_t bytes, Stream stream) override {
     enqueue(stream, [=] { std::memcpy(destination, source, bytes); });
   }

@@ -19,6 +19,9 @@ enum hipMemcpyKind { hipMemcpyDefault };
 constexpr auto hipSuccess = CUDA_SUCCESS;
 constexpr auto hipErrorOutOfMemory = CUDA_ERROR_OUT_OF_MEMORY;
 constexpr auto hipStreamNonBlocking = CU_STREAM_NON_BLOCKING;
+constexpr unsigned hipHostMallocMapped = CU_MEMHOSTALLOC_DEVICEMAP;
+/// Mapped memory always is.
+constexpr unsigned hipHostMallocCoherent = 0;
 constexpr auto hipEventDefault = CU_EVENT_DEFAULT;
 constexpr auto hipStreamCaptureModeGlobal = CU_STREAM_CAPTURE_MODE_GLOBAL;
 constexpr auto hipStreamCaptureModeRelaxed = CU_STREAM_CAPTURE_MODE_RELAXED;
@@ -28,6 +31,8 @@ constexpr auto hipStreamCaptureStatusNone = CU_STREAM_CAPTURE_STATUS_NONE;
 #define HIP_LAUNCH_PARAM_BUFFER_SIZE CU_LAUNCH_PARAM_BUFFER_SIZE
 #define HIP_LAUNCH_PARAM_END CU_LAUNCH_PARAM_END
 
+#define hipHostMalloc cuMemHostAlloc
+#define hipHostFree cuMemFreeHost
 #define hipStreamCreateWithFlags cuStreamCreate
 #define hipStreamDestroy cuStreamDestroy
 #define hipStreamSynchronize cuStreamSynchronize

@@ -61,6 +61,15 @@ class GpuDevice final : public Device {
     check(hipFree(memory), "free device memory");
   }
 
+  Resource allocate_mapped(std::size_t bytes) override {
+    const Bound bound(binding_);
+    const BesideCapture beside_capture;
+    void* memory = nullptr;
+    check(hipHostMalloc(&memory, bytes, hipHostMallocMapped | hipHostMallocCoherent),
+          "allocate mapped host memory");
+    return own(memory, hipHostFree);
+  }
+
   void copy(void* destination, const void* source, std::size_t bytes, Stream stream) override {
     const Bound bound(binding_);
     check(hipMemcpyAsync(destination, source, bytes, hipMemcpyDefault, native(stream)), "copy memory");
@@ -165,6 +174,7 @@ class GpuDevice final : public Device {
     return {object, [binding = binding_, destroy](Object* owned) {
               try {
                 const Bound bound(binding);
+                const BesideCapture beside_capture;
                 std::ignore = destroy(owned);
               } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a dead context has taken it along.
               }

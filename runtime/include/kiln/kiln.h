@@ -1,4 +1,4 @@
-/* kiln's C interface. A rocSPARSE call ports by replacing the prefix `rocsparse_` with `kiln_`. */
+/* kiln's C interface. A rocBLAS or rocSPARSE call ports by replacing its prefix with `kiln_`. */
 #ifndef KILN_KILN_H
 #define KILN_KILN_H
 
@@ -110,6 +110,16 @@ typedef enum kiln_sddmm_alg KILN_ENUM_BASE {
 } kiln_sddmm_alg;
 
 typedef int32_t kiln_int;
+typedef int64_t kiln_stride;
+
+/* The bits of IEEE binary16, and the upper half of a float. */
+typedef struct kiln_half {
+  uint16_t data;
+} kiln_half;
+
+typedef struct kiln_bfloat16 {
+  uint16_t data;
+} kiln_bfloat16;
 
 typedef struct kiln_float_complex {
   float x, y;
@@ -357,5 +367,7 @@ kiln_status kiln_bsrsm_clear(kiln_handle handle, kiln_mat_info info);
 #undef KILN_ENUM_BASE
 
 /* NOLINTEND(modernize-*) */
+
+#include <kiln/reductions.h> /* NOLINT(misc-header-include-cycle): either can be included first. */
 
 #endif

@@ -7,5 +7,6 @@
 #include <kiln/error.hpp>
 #include <kiln/half.hpp>
 #include <kiln/handle.hpp>
+#include <kiln/reductions.hpp>
 #include <kiln/sddmm.hpp>
 #include <kiln/views.hpp>

@@ -98,6 +98,29 @@ struct Bsrsm {
   const Dense& x;
 };
 
+enum class Reduction { dot, dotc, asum, nrm2, iamax, iamin };
+
+struct Vectors {
+  /// The first, or with `by_pointers` a device array of pointers to all.
+  const void* values;
+  kiln_datatype type;
+  std::int64_t length;
+  std::int64_t increment;
+  std::int64_t count = 1;
+  std::int64_t stride = 0;
+  bool by_pointers = false;
+};
+
+struct Results {
+  void* values;
+  /// Of each, which tells a narrow index from a wide one, and an f64 sum of f32 from an f32 one.
+  int bytes;
+  bool on_device;
+};
+
+/// `y` is `x` for a reduction that has none.
+void reduce(kiln_handle handle, Reduction reduction, const Vectors& x, const Vectors& y,
+            const Results& results);
 void bsrsm_analysis(kiln_handle handle, kiln_mat_info info, const Triangle& a);
 void bsrsm(kiln_handle handle, kiln_mat_info info, const Bsrsm& call);
 std::optional<std::int64_t> bsrsm_zero_pivot(kiln_handle handle, kiln_mat_info info);

@@ -37,11 +37,16 @@ TEST_P(EachOperation, ItsGridSurvivesStorageAndHasLegalDefaults) {
   }
 }
 
-TEST_P(EachOperation, NoTwoConfigsAreTheSameKernel) {
+TEST_P(EachOperation, NoTwoConfigsAreTheSameKernelAndLaunch) {
   const Space space(grid_.front(), architecture_named("sm_90"));
   const std::vector<Config> configs = space.configs();
   std::set<std::string> entries;
-  for (const Config& config : configs) entries.insert(space.kernels(config).front().entry);
+  for (const Config& config : configs) {
+    std::string entry = space.kernels(config).front().entry;
+    for (std::size_t i = 0; i < config.size(); ++i)
+      if (!operation_.tunables()[i].is_compiled_in) entry += " " + std::to_string(config[i]);
+    entries.insert(entry);
+  }
   EXPECT_GT(configs.size(), 1U);
   EXPECT_EQ(entries.size(), configs.size());
 }

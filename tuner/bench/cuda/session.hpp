@@ -79,5 +79,6 @@ class Session {
 std::vector<Peer> sddmm_peers(const Rig& rig);
 std::vector<Peer> bsrmm_peers(const Rig& rig);
 std::vector<Peer> bsrsm_peers(const Rig& rig);
+std::vector<Peer> reduce_peers(const Rig& rig);
 
 }  // namespace kiln::bench

@@ -81,7 +81,7 @@ class BareLaunch {
 
 std::vector<Peer> vendor_peers(const Rig& rig) {
   if (!select_device(rig)) return {};
-  for (const auto peers_of : {sddmm_peers, bsrmm_peers, bsrsm_peers})
+  for (const auto peers_of : {sddmm_peers, bsrmm_peers, bsrsm_peers, reduce_peers})
     if (std::vector<Peer> peers = peers_of(rig); !peers.empty()) return peers;
   return {};
 }

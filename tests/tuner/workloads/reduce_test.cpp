@@ -1,0 +1,58 @@
+#include "tuner/workloads/reduce.hpp"
+
+#include "tests/support/command.hpp"
+
+namespace kiln::test {
+namespace {
+
+using untyped::Reduction;
+
+TEST(ReduceWorkload, IsRightAndItsLookAlikeAndEdgesMapToTheSameProblem) {
+  const Handle handle;
+  const std::pair<Reduction, tuner::Request> calls[] = {
+      {Reduction::dot, {{"n", "9000"}, {"result", "host"}}},
+      {Reduction::dot, {{"n", "300"}, {"sums", "f64"}, {"increment", "-3"}}},
+      {Reduction::dotc, {{"type", "c64"}, {"n", "100"}, {"batch", "7"}, {"vectors", "pointers"}}},
+      {Reduction::asum, {{"type", "c32"}, {"n", "3"}, {"batch", "500"}, {"result", "host"}}},
+      {Reduction::nrm2, {{"type", "f16"}, {"n", "5001"}, {"align", "2"}}},
+      {Reduction::iamax, {{"type", "f64"}, {"n", "24"}, {"batch", "40"}}},
+      {Reduction::iamin, {{"n", "700"}, {"increment", "2"}, {"interface", "c++"}}}};
+  for (const auto& [reduction, given] : calls) {
+    const tuner::WorkloadFamily& family = tuner::reduce_family(reduction);
+    const tuner::Request request = family.completed(given);
+    const auto workload = family.create(handle, request);
+    const std::string problem = family.operation().to_text(workload->problem());
+    EXPECT_EQ(workload->verify().failure.value_or(tuner::Failure()).reason, "") << workload->label();
+    EXPECT_TRUE(workload->verify([] {}).failure) << "the last call's results must not pass for this one's";
+    const std::vector<cache::Sighting> seen = open_cache().sightings();
+    const auto sighting =
+        std::ranges::find(seen, problem, [](const auto& one) { return one.subject.problem; });
+    const tuner::Request alike =
+        family.look_alike(workload->problem(), parse_fields(sighting->sample).value());
+    EXPECT_EQ(family.operation().to_text(family.problems_of(alike).front()), problem);
+    for (const tuner::Request& edge : family.edges(workload->problem(), request))
+      EXPECT_EQ(family.problems_of(edge).front()[ops::reduce::trait::n],
+                workload->problem()[ops::reduce::trait::n]);
+  }
+}
+
+TEST(ReduceWorkload, ADotThatLosesAnElementIsJudgedWrong) {
+  const Handle handle;
+  const tuner::WorkloadFamily& family = tuner::reduce_family(Reduction::dot);
+  const auto workload = family.create(handle, family.completed({{"n", "4096"}}));
+  tuner::ReduceOperands shorter = *tuner::reduce_operands(*workload);
+  shorter.x.length = shorter.y.length = 4095;
+  EXPECT_TRUE(workload->verify([&] { ops::reduce::run(executor(handle), shorter.call()); }).failure);
+}
+
+TEST(ReduceWorkload, IsTunedAndThenRunFromTheCache) {
+  const Arguments problem{"nrm2", "--n", "3000", "--batch", "5"};
+  const json winner = kiln_json(Arguments{"tune", "--budget", "2s"} + problem).at("tuned").at(0);
+  EXPECT_THAT(winner.at("failures"), IsEmpty());
+  const json run = kiln_json(Arguments{"run"} + problem);
+  EXPECT_EQ(run.at("config"), winner.at("config"));
+  EXPECT_EQ(run.at("code_from"), "cache");
+}
+
+}  // namespace
+}  // namespace kiln::test
