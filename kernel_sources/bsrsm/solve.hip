@@ -26,7 +26,7 @@ struct Solve {
     if (grid_thread() == 0) *arguments.pivot = no_pivot;
     Strip::Solved::clear_shared(arguments.tasks << arguments.row_bits);
     __syncthreads();
-    for (u32 task = threadIdx.x / wave_size; task < arguments.tasks; task += waves)
+    for (u32 task = threadIdx.x / wave_size; any_lane(task < arguments.tasks); task += waves)
       Strip::solve(arguments, task, blockIdx.x, 0);
   }
 
@@ -46,9 +46,9 @@ struct Solve {
         Strip::Solved::clear_shared(waves << arguments.row_bits);
       __syncthreads();
       const u32 first = drawn[0];
-      if (first >= arguments.tasks) return;
+      if (any_lane(first >= arguments.tasks)) return;
       const u32 task = first + threadIdx.x / wave_size;
-      if (task < arguments.tasks) Strip::solve(arguments, task, drawn[1], first);
+      if (any_lane(task < arguments.tasks)) Strip::solve(arguments, task, drawn[1], first);
     }
   }
 };

@@ -1,4 +1,7 @@
 // A team of lanes solves one strip of a block row: it loads all that it can, waits, sums and publishes.
+//
+// Every branch around a wait is a vote of the whole wave. On NVIDIA, lanes that leave a polling loop apart
+// stay apart, and each shuffle after it takes several times as long.
 #pragma once
 
 #include "bsrsm/board.hip"
@@ -78,7 +81,8 @@ class Strip {
     const Triangle<Blocks> triangle(arguments_.a, step_.diagonal, strip_, arguments_.unit_diagonal);
     start_sums(right_sides);
     const auto destination = board_.destination(slot_of(position_, strip_));
-    for (; rounds > 0; --rounds) subtract_round(rounds, terms);
+    if (any_lane(rounds > 1)) prefetch_tiles();
+    for (; any_lane(rounds > 0); --rounds) subtract_round(rounds, terms);
 
     LaneGroup<Split>::sum_all(sums_);
     triangle.template solve<Columns>(sums_);
@@ -86,6 +90,16 @@ class Strip {
     store_solution();
     if (triangle.has_zero_pivot() && step_.row >= 0 && first_column_ == 0 && split_lane() == 0)
       atomicMin(arguments_.pivot, static_cast<u32>(step_.row + arguments_.base));
+  }
+
+  /// Later rounds then find them in the cache.
+  KILN_DEVICE void prefetch_tiles() const {
+    const int blocks = step_.links + (strips > 1 && step_.diagonal >= 0 ? 1 : 0);
+#pragma unroll 2
+    for (int i = static_cast<int>(threadIdx.x % team_lanes); i < blocks; i += team_lanes)
+      Blocks::prefetch_share(arguments_.a,
+                             i < step_.links ? arguments_.links[step_.first_link + i].block : step_.diagonal,
+                             strip_);
   }
 
   KILN_DEVICE void find_terms(u32 rounds_left, Term (&terms)[Unroll]) const {
@@ -131,23 +145,25 @@ class Strip {
 
   KILN_DEVICE void await(const Word* const (&sources)[Unroll], u32 latest,
                          Reading (&readings)[Unroll]) const {
-    if (!is_incomplete(readings)) return;
-    await_herald(latest);
+    if (!any_lane(is_incomplete(readings))) return;
+    if constexpr (Lead > 0) await_herald(latest, is_incomplete(readings));
     do {
       if constexpr (Lead == 0) back_off<BackOff>();
 #pragma unroll
       for (int i = 0; i < Unroll; ++i)
-        if (Unroll == 1 || readings[i].is_incomplete()) readings[i] = Solved::read(sources[i]);
-    } while (is_incomplete(readings));
+        if (readings[i].is_incomplete()) readings[i] = Solved::read(sources[i]);
+    } while (any_lane(is_incomplete(readings)));
   }
 
   /// Rows many levels ahead would crowd the cache with polls. They watch one word until their turn is near.
-  KILN_DEVICE void await_herald([[maybe_unused]] u32 awaited) const {
-    if constexpr (Lead > 0) {
-      const i64 herald = position_ - i64{Lead} * (position_ - step_.herald);
-      if (herald < 0) return;
-      const Word* watched = board_.find(least(slot_of(static_cast<u32>(herald), strips - 1), awaited));
-      while (Solved::is_untouched(watched)) back_off<BackOff>();
+  KILN_DEVICE void await_herald(u32 latest, bool is_waiting) const {
+    const i64 herald = position_ - i64{Lead} * (position_ - step_.herald);
+    const Word* watched = board_.find(least(slot_of(static_cast<u32>(herald), strips - 1), latest));
+    is_waiting = is_waiting && herald >= 0;
+    while (true) {
+      if (is_waiting) is_waiting = Solved::is_untouched(watched);
+      if (!any_lane(is_waiting)) return;
+      back_off<BackOff>();
     }
   }
 

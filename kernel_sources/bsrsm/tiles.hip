@@ -53,6 +53,15 @@ struct Blocks {
     return tile;
   }
 
+  /// The strip's rows, or of a block stored by columns as much, since the other strips ask for the rest.
+  static KILN_DEVICE void prefetch_share(const void* values, int block, int strip) {
+    const int first_line = place(strip, Upper ? Side - 1 : 0);
+    const T* first = static_cast<const T*>(values) + i64{block} * (Dim * Dim) + first_line * Dim;
+    const int count = (Dim % Side == 0 ? Side : least(Side, Dim - first_line)) * Dim;
+    prefetch({first, static_cast<unsigned>(count * sizeof(T))}, 0, 1);
+    if constexpr (Side * Dim * sizeof(T) % 64 != 0) prefetch({first + count - 1, 1}, 0, 1);
+  }
+
  private:
   static constexpr int width = widest<T, Alignment, Dim, Side>;
   using Piece = Access<T, width, Alignment>;

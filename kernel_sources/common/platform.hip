@@ -111,6 +111,15 @@ KILN_DEVICE T shuffle_xor(T value, int mask) {
 #endif
 }
 
+/// Whether it holds in any lane. Every lane of the wave must call it.
+KILN_DEVICE bool any_lane(bool condition) {
+#ifdef __CUDACC_RTC__
+  return __any_sync(~0U, condition);
+#else
+  return __any(condition ? 1 : 0) != 0;
+#endif
+}
+
 /// Orders shared-memory accesses among the lanes of a wave, which need not run in lockstep.
 KILN_DEVICE void sync_wave() {
 #if defined(__CUDACC_RTC__) || defined(KILN_EMULATOR)

@@ -15,6 +15,8 @@ template <Scope Reach, class Word>
 KILN_DEVICE Word load_atomically(const Word* address) {
 #ifdef KILN_EMULATOR
   kiln_emulator_host->poll();
+  // A thread that reads many values which have arrived is not stuck.
+  if (*address != ~Word{0}) kiln_emulator_host->publish();
   return *address;
 #elif defined(__CUDACC_RTC__)
   Word word;

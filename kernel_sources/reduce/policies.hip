@@ -151,26 +151,31 @@ struct Extreme {
   static constexpr bool has_y = false;
   static constexpr bool gives_index = true;
 
-  static KILN_DEVICE Bits rank_of(T element) {
-    constexpr Bits infinity = sizeof(Bits) == 4 ? 0x7f800000 : 0x7ff0000000000000;
-    const Bits size = bit_cast<Bits>(absolute(as<Compute<T>>(element)));
-    if (size > infinity) return infinity + 2;
-    return Greatest ? size + 1 : infinity + 1 - size;
-  }
+  static constexpr Bits infinity = sizeof(Bits) == 4 ? 0x7f800000 : 0x7ff0000000000000;
 
+  /// A zero past the end ranks 0, and so comes after any element.
   template <class Tile>
   static KILN_DEVICE Total total_of(const Tile& tile, bool /*is_conjugated*/) {
-    Bits best = 0;
-    int offset = 0;
+    Bits ranks[Tile::count];
 #pragma unroll
     for (int i = 0; i < Tile::count; ++i) {
-      const Bits rank = rank_of(tile.x[i]);
-      // A zero past the end cannot be the first of the greatest.
-      const bool wins = rank > best && (Greatest || Tile::offset_of(i) < tile.left);
-      best = wins ? rank : best;
-      offset = wins ? Tile::offset_of(i) : offset;
+      const Bits size = bit_cast<Bits>(absolute(as<Compute<T>>(tile.x[i])));
+      // For a NaN this wraps around to above infinity.
+      ranks[i] = Greatest ? size : infinity - size;
     }
-    return {{best, static_cast<u64>(tile.first + offset)}};
+    if (!Greatest && tile.left <= Tile::offset_of(Tile::count - 1)) {
+#pragma unroll
+      for (int i = 0; i < Tile::count; ++i) ranks[i] = Tile::offset_of(i) < tile.left ? ranks[i] : 0;
+    }
+    Bits best = 0;
+#pragma unroll
+    for (int i = 0; i < Tile::count; ++i) best = greatest(best, ranks[i]);
+    // All NaNs rank alike.
+    best = least<Bits>(best, infinity + 1);
+    int offset = 0;
+#pragma unroll
+    for (int i = Tile::count - 1; i >= 0; --i) offset = ranks[i] >= best ? Tile::offset_of(i) : offset;
+    return {{best + 1, static_cast<u64>(tile.first + offset)}};
   }
 
   static KILN_DEVICE Total combine(const Total& total, const Total& other) {

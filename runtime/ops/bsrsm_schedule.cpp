@@ -1,9 +1,9 @@
 #include "runtime/ops/bsrsm_schedule.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
-#include <numeric>
+#include <limits>
+#include <utility>
 #include <vector>
 
 #include "runtime/support/error.hpp"
@@ -17,13 +17,34 @@ using bsrsm_kernels::Step;
 
 /// No wave has more lanes than this many bits count.
 constexpr int most_padding_bits = 6;
-/// A row with no more links than this is loaded in one round, so their order does not matter.
-constexpr int most_unordered_links = 4;
+/// A row with no more links than this takes a round or two, so their order hardly matters.
+constexpr int most_unordered_links = 8;
+/// So that a count fits in a byte.
+constexpr int most_counted_links = 255;
 
-template <class T>
-std::unique_ptr<T[]> uninitialized(std::int64_t count) {
-  return std::make_unique_for_overwrite<T[]>(static_cast<std::size_t>(count));
-}
+/// All of an analysis's memory in one piece, which the allocator can then hand to the next analysis. Touching
+/// fresh pages takes longer than the work does.
+class Arena {
+ public:
+  explicit Arena(std::size_t bytes) : memory_(std::make_unique_for_overwrite<std::byte[]>(bytes)) {}
+
+  template <class T>
+  static std::size_t bytes_for(std::int64_t count) {
+    return round_up(static_cast<std::size_t>(count) * sizeof(T), alignof(Link));
+  }
+
+  /// Uninitialized.
+  template <class T>
+  T* take(std::int64_t count) {
+    return reinterpret_cast<T*>(memory_.get() + std::exchange(taken_, taken_ + bytes_for<T>(count)));
+  }
+
+  std::unique_ptr<std::byte[]> release() { return std::move(memory_); }
+
+ private:
+  std::unique_ptr<std::byte[]> memory_;
+  std::size_t taken_ = 0;
+};
 
 /// What each block row of op(A) waits for. Until the rows have positions, a link names a row.
 struct Dependencies {
@@ -32,23 +53,21 @@ struct Dependencies {
     int diagonal;
   };
 
+  Link* links;
   /// One more than the rows, for the end of the links.
-  std::unique_ptr<Row[]> rows;
-  /// Starts with the links, and has room for the steps.
-  std::unique_ptr<std::byte[]> tables;
+  Row* rows;
   std::optional<std::int64_t> missing_diagonal{};
 
-  Dependencies(std::int64_t block_rows, std::int64_t most_links)
-      : rows(uninitialized<Row>(block_rows + 1)),
-        tables(uninitialized<std::byte>(most_links * std::int64_t{sizeof(Link)} +
-                                        (block_rows + block_rows / rows_per_padding) *
-                                            std::int64_t{sizeof(Step)})) {}
-
-  Link* links() const { return reinterpret_cast<Link*>(tables.get()); }
   std::span<Link> links_of(int row) const {
-    const Row* own = rows.get() + row;
-    return {links() + own[0].first_link, links() + own[1].first_link};
+    return {links + rows[row].first_link, links + rows[row + 1].first_link};
   }
+};
+
+struct Placed {
+  int level;
+  int position;
+  /// The position of the last step that it waits for, or -1.
+  int parent;
 };
 
 template <class Index>
@@ -62,30 +81,37 @@ class PatternReader {
         base_(a.base) {}
 
   /// Checks all of the pattern, and keeps one triangle.
-  Dependencies read(kiln_fill_mode fill) const {
+  void read(kiln_fill_mode fill, Dependencies& found) const {
     check_offsets();
-    Dependencies found(rows_, blocks_);
-    Dependencies::Row* rows = found.rows.get();
-    Link* link = found.links();
-    for (int row = 0; row < rows_; ++row) {
-      const auto first = static_cast<int>(offsets_[row] - base_);
-      const auto end = static_cast<int>(offsets_[row + 1] - base_);
-      const int middle = first + checked_blocks_before_diagonal(row, first, end);
-      const bool has_diagonal = middle < end && columns_[middle] == row + base_;
-      if (!has_diagonal && !found.missing_diagonal) found.missing_diagonal = row;
-      rows[row] = {static_cast<int>(link - found.links()), has_diagonal ? middle : -1};
-      if (fill == kiln_fill_mode_lower) {
-        for (int block = first; block < middle; ++block) *link++ = link_to(block);
-      } else {
-        for (int block = end - 1; block >= middle + (has_diagonal ? 1 : 0); --block) *link++ = link_to(block);
-      }
-    }
-    rows[rows_] = {static_cast<int>(link - found.links()), -1};
-    return found;
+    if (!are_columns_sound()) report_first_fault();
+    fill == kiln_fill_mode_lower ? keep_triangle<1>(found) : keep_triangle<-1>(found);
   }
 
  private:
-  Link link_to(int block) const { return {block, static_cast<int>(columns_[block] - base_)}; }
+  /// Walks each row from its outer end towards the diagonal, so that the nearest blocks come last.
+  template <int Direction>
+  void keep_triangle(Dependencies& found) const {
+    const Index* const offsets = offsets_;
+    const Index* const columns = columns_;
+    const Index base = base_;
+    Dependencies::Row* const rows = found.rows;
+    Link* const links = found.links;
+    int count = 0;
+    for (int row = 0, end = rows_; row < end; ++row) {
+      const auto outside = [&](int side) {
+        return static_cast<int>(offsets[row + (side > 0 ? 1 : 0)] - base) - (side > 0 ? 0 : 1);
+      };
+      const int first_link = count;
+      const int stop = outside(Direction);
+      int block = outside(-Direction) + Direction;
+      for (; block != stop && (row + base - columns[block]) * Direction > 0; block += Direction)
+        links[count++] = {block, static_cast<int>(columns[block] - base)};
+      const bool has_diagonal = block != stop && columns[block] == row + base;
+      if (!has_diagonal && !found.missing_diagonal) found.missing_diagonal = row;
+      rows[row] = {first_link, has_diagonal ? block : -1};
+    }
+    rows[rows_] = {count, -1};
+  }
 
   void check_offsets() const {
     if (offsets_[0] != base_)
@@ -100,26 +126,41 @@ class PatternReader {
            end[-1] - base_);
   }
 
-  int checked_blocks_before_diagonal(int row, int first, int end) const {
-    Index previous = base_ - 1;
-    int before = 0;
-    for (int block = first; block < end; ++block) {
-      const Index column = columns_[block];
-      if (column <= previous) report_fault(row, first);
-      before += column < row + base_ ? 1 : 0;
-      previous = column;
+  /// Columns may fail to rise only where a row starts. Counting over the whole array is much the fastest
+  /// test.
+  bool are_columns_sound() const {
+    // The compiler vectorizes a loop whose length it knows.
+    constexpr std::int64_t stretch = 64;
+    const auto falls_in = [this](std::int64_t first, std::int64_t count) {
+      int falls = 0;
+      for (std::int64_t i = 0; i < count; ++i)
+        falls += columns_[first + i] <= columns_[first + i - 1] ? 1 : 0;
+      return falls;
+    };
+    std::int64_t falls = 0;
+    std::int64_t block = 1;
+    for (; block + stretch <= blocks_; block += stretch) falls += falls_in(block, stretch);
+    falls += falls_in(block, blocks_ - block);
+
+    Index previous = std::numeric_limits<Index>::min();
+    for (int row = 0; row < rows_; ++row) {
+      if (offsets_[row] == offsets_[row + 1]) continue;
+      const Index first = columns_[offsets_[row] - base_];
+      falls -= first <= previous ? 1 : 0;
+      previous = columns_[offsets_[row + 1] - base_ - 1];
+      if (first < base_ || previous >= rows_ + base_) return false;
     }
-    if (previous >= rows_ + base_) report_fault(row, first);
-    return before;
+    return falls == 0;
   }
 
-  /// The row's first fault.
-  [[noreturn, gnu::cold]] void report_fault(int row, int first) const {
-    for (const Index* column = columns_ + first;; ++column) {
+  [[noreturn, gnu::cold]] void report_first_fault() const {
+    for (std::int64_t block = 0, row = 0;; ++block) {
+      while (offsets_[row + 1] - base_ == block) ++row;
+      const Index* column = columns_ + block;
       if (*column < base_ || *column >= rows_ + base_)
         fail(kiln_status_invalid_value, "block row {} of A has column {}, outside {} to {}", row + base_,
              *column, base_, rows_ - 1 + base_);
-      if (column == columns_ + first || column[0] > column[-1]) continue;
+      if (block == offsets_[row] - base_ || column[0] > column[-1]) continue;
       if (column[0] == column[-1])
         fail(kiln_status_invalid_value, "block row {} of A has column {} twice", row + base_, *column);
       fail(kiln_status_requires_sorted_storage, "block row {} of A has column {} after column {}",
@@ -141,56 +182,45 @@ void in_solving_order(int rows, bool backwards, auto visit) {
 }
 
 /// `backwards` is the order of the given one.
-Dependencies transposed(const Dependencies& given, int count, bool backwards) {
-  const std::span links(given.links(), given.links() + given.rows.get()[count].first_link);
-  Dependencies turned(count, std::ssize(links));
+void transpose(const Dependencies& given, int count, bool backwards, Dependencies& turned) {
   turned.missing_diagonal = given.missing_diagonal;
-  Dependencies::Row* rows = turned.rows.get();
-  for (int row = 0; row <= count; ++row) rows[row] = {0, given.rows.get()[row].diagonal};
-  for (const Link link : links) ++rows[link.position].first_link;
+  Dependencies::Row* const rows = turned.rows;
+  for (int row = 0; row <= count; ++row) rows[row] = {0, given.rows[row].diagonal};
+  for (const Link link : std::span(given.links, given.links + given.rows[count].first_link))
+    ++rows[link.position].first_link;
   for (int row = 0; row < count; ++row) rows[row + 1].first_link += rows[row].first_link;
   // Each row fills from its end, which is where its nearest dependencies belong.
-  Link* filled = turned.links();
-  in_solving_order(count, backwards, [&](int row) {
+  in_solving_order(count, backwards, [rows, filled = turned.links, &given](int row) {
     for (const Link link : given.links_of(row)) filled[--rows[link.position].first_link] = {link.block, row};
   });
-  return turned;
 }
 
 class Scheduler {
  public:
-  Scheduler(Dependencies dependencies, int rows, bool backwards)
-      : dependencies_(std::move(dependencies)), rows_(rows), backwards_(backwards) {}
+  /// The links must be followed by room for the steps.
+  Scheduler(const Dependencies& dependencies, Placed* placed, int rows, bool backwards)
+      : dependencies_(dependencies), placed_(placed), rows_(rows), backwards_(backwards) {}
 
-  Schedule schedule() && {
+  Levels schedule() && {
     find_levels();
     const Levels levels = lay_out_levels();
     in_solving_order(rows_, backwards_, [this](int row) { place(row); });
-    return {levels, dependencies_.missing_diagonal, std::move(dependencies_.tables)};
+    return levels;
   }
 
  private:
-  struct Placed {
-    int level;
-    int position;
-    /// The position of the last step that it waits for, or -1.
-    int parent;
-  };
-
   struct Level {
     int rows = 0;
     int longest_row = 0;
     int next_position = 0;
   };
 
-  Placed& placed(int row) const { return placed_.get()[row]; }
-
   void find_levels() {
     in_solving_order(rows_, backwards_, [this](int row) {
       const std::span links = dependencies_.links_of(row);
       int level = 0;
-      for (const Link link : links) level = std::max(level, placed(link.position).level + 1);
-      placed(row).level = level;
+      for (const Link link : links) level = std::max(level, placed_[link.position].level + 1);
+      placed_[row].level = level;
       if (level == std::ssize(levels_)) levels_.emplace_back();
       Level& own = levels_[static_cast<std::size_t>(level)];
       ++own.rows;
@@ -216,47 +246,52 @@ class Scheduler {
 
   void place(int row) {
     const std::span links = dependencies_.links_of(row);
-    Placed& own = placed(row);
-    if (std::ssize(links) > most_unordered_links) put_recent_last(links, own.level);
+    Placed& own = placed_[row];
+    const bool is_counted =
+        std::ssize(links) > most_unordered_links && std::ssize(links) <= most_counted_links;
+    if (is_counted) put_recent_last(links, own.level);
     int parent = -1;
     int herald = -1;
     for (Link& link : links) {
-      const Placed& awaited = placed(link.position);
+      const Placed& awaited = placed_[link.position];
       link.position = awaited.position;
       parent = std::max(parent, awaited.position);
       herald = std::max(herald, awaited.parent);
     }
+    if (std::ssize(links) > most_counted_links) std::ranges::sort(links, {}, &Link::position);
     own.position = levels_[static_cast<std::size_t>(own.level)].next_position++;
     own.parent = parent;
-    const Dependencies::Row& given = dependencies_.rows.get()[row];
+    const Dependencies::Row& given = dependencies_.rows[row];
     steps_[own.position] = {row, given.diagonal, given.first_link, static_cast<int>(links.size()), herald};
   }
 
-  /// A long row then has only its last round left when the level before it ends. Sorting by the bit length of
-  /// the distance is enough for that, and takes linear time.
-  void put_recent_last(std::span<Link> links, int level) {
-    constexpr unsigned farthest = 127;
-    std::array<std::size_t, std::bit_width(farthest) + 1> ends{};
-    if (aged_.size() < links.size()) aged_.resize(links.size());
+  /// A long row then has only its last round left when the level before it ends. A counting sort by the bit
+  /// length of the distance is enough for that. Its eight counters are the bytes of one register.
+  void put_recent_last(std::span<Link> links, int level) const {
+    constexpr std::uint64_t each_byte = 0x0101010101010101;
+    Link given[most_counted_links];
+    int shifts[most_counted_links];
+    std::uint64_t counts = 0;
     for (std::size_t i = 0; i < links.size(); ++i) {
-      const auto distance = static_cast<unsigned>(level - placed(links[i].position).level);
-      const auto age =
-          static_cast<std::size_t>(std::bit_width(std::min(2 * distance - 1, 2 * farthest + 1))) - 1;
-      aged_[i] = {links[i], age};
-      ++ends[age];
+      given[i] = links[i];
+      const auto distance = static_cast<unsigned>(level - placed_[links[i].position].level);
+      shifts[i] = 64 - 8 * static_cast<int>(std::bit_width(std::min(2 * distance - 1, 255U)));
+      counts += std::uint64_t{1} << shifts[i];
     }
-    std::exclusive_scan(ends.rbegin(), ends.rend(), ends.rbegin(), std::size_t{0});
-    for (const auto& [link, age] : std::span(aged_).first(links.size())) links[ends[age]++] = link;
+    std::uint64_t starts = counts * each_byte << 8;
+    for (std::size_t i = 0; i < links.size(); ++i) {
+      links[starts >> shifts[i] & 255] = given[i];
+      starts += std::uint64_t{1} << shifts[i];
+    }
   }
 
   Dependencies dependencies_;
+  Placed* placed_;
   int rows_;
   bool backwards_;
-  int links_ = dependencies_.rows.get()[rows_].first_link;
-  Step* steps_ = reinterpret_cast<Step*>(dependencies_.links() + links_);
-  std::unique_ptr<Placed[]> placed_ = uninitialized<Placed>(rows_);
+  int links_ = dependencies_.rows[rows_].first_link;
+  Step* steps_ = reinterpret_cast<Step*>(dependencies_.links + links_);
   std::vector<Level> levels_;
-  std::vector<std::pair<Link, std::size_t>> aged_;
 };
 
 }  // namespace
@@ -269,11 +304,29 @@ std::span<const std::byte> Schedule::bytes() const {
 Schedule schedule_for(const untyped::Triangle& a) {
   const auto rows = static_cast<int>(a.matrix.block_rows);
   if (rows == 0) return {};
-  Dependencies dependencies = a.matrix.index_type == kiln_indextype_i64
-                                  ? PatternReader<std::int64_t>(a.matrix).read(a.fill)
-                                  : PatternReader<std::int32_t>(a.matrix).read(a.fill);
-  if (a.operation != kiln_operation_none) dependencies = transposed(dependencies, rows, !runs_backwards(a));
-  return Scheduler(std::move(dependencies), rows, runs_backwards(a)).schedule();
+  const bool is_transposed = a.operation != kiln_operation_none;
+  const std::int64_t blocks = a.matrix.blocks;
+  const std::int64_t most_steps = rows + rows / rows_per_padding;
+  const std::size_t dependency_bytes =
+      Arena::bytes_for<Link>(blocks) + Arena::bytes_for<Dependencies::Row>(rows + 1);
+  Arena arena((is_transposed ? 2 : 1) * dependency_bytes + Arena::bytes_for<Step>(most_steps) +
+              Arena::bytes_for<Placed>(rows));
+  Link* const links = arena.take<Link>(blocks);
+  arena.take<Step>(most_steps);
+  Dependencies dependencies{links, arena.take<Dependencies::Row>(rows + 1)};
+  const auto read = [&](Dependencies& found) {
+    a.matrix.index_type == kiln_indextype_i64 ? PatternReader<std::int64_t>(a.matrix).read(a.fill, found)
+                                              : PatternReader<std::int32_t>(a.matrix).read(a.fill, found);
+  };
+  if (is_transposed) {
+    Dependencies given{arena.take<Link>(blocks), arena.take<Dependencies::Row>(rows + 1)};
+    read(given);
+    transpose(given, rows, !runs_backwards(a), dependencies);
+  } else {
+    read(dependencies);
+  }
+  const Levels levels = Scheduler(dependencies, arena.take<Placed>(rows), rows, runs_backwards(a)).schedule();
+  return {levels, dependencies.missing_diagonal, arena.release()};
 }
 
 }  // namespace kiln::ops::bsrsm

@@ -24,9 +24,9 @@ std::vector<Tunable> tunables() {
           {"unroll", {1, 2, 3, 4}},
           {"threads", {64, 128, 256, 512, 768, 1024}},
           {"exchange", {0, 1, 2}},
-          {"lead", {0, 1, 2, 4}},
+          {"lead", {0, 1, 2}},
           {"back_off", {0, 32, 256}},
-          {"resident", {4, 8, 16, 64}, false}};
+          {"resident", {4, 16, 64}, false}};
 }
 
 int Tiling::strips() const { return divide_up(dim(), knobs_.tile); }

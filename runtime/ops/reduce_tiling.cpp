@@ -11,6 +11,8 @@ constexpr int most_bytes_in_flight = 256;
 constexpr int usual_bytes_in_flight = 64;
 /// Fewer threads than this leave a large GPU partly idle.
 constexpr std::int64_t threads_of_a_full_gpu = 1 << 17;
+/// About what a last-level cache holds.
+constexpr std::int64_t most_cached_bytes = 32 << 20;
 /// One lane should not take longer over a vector than this many loads.
 constexpr std::int64_t most_rounds = 256;
 
@@ -64,22 +66,27 @@ Knobs default_knobs(Reduction reduction, const Problem& problem, const Architect
   Knobs knobs{.width = widest(problem)};
   const std::int64_t accesses = problem[trait::n] / knobs.width;
   const std::int64_t batch = problem[trait::batch];
-  const int depth = std::max(usual_bytes_in_flight / access_bytes(reduction, problem, knobs.width), 2);
-  // A team should read whole sectors, and beyond that be as small as keeps the GPU full.
-  const int sector_lanes = 32 / std::min(knobs.width * type_of(problem).bytes, 32);
-  std::int64_t lanes =
-      std::max(accesses / std::min(depth, 8), accesses > 4 ? sector_lanes : accesses * knobs.width / 8);
+  const int bytes = access_bytes(reduction, problem, knobs.width);
+  const int depth = std::max(usual_bytes_in_flight / bytes, 2);
+  // Shuffles cost more than loads, most of all with an index. So a team is small, but reads whole sectors and
+  // keeps the GPU full.
+  const int deepest =
+      std::min(gives_index(reduction) || accesses > 4 * architecture.wave_size ? 2 * depth : depth, 8);
+  const int sector_lanes = 32 / (knobs.width * type_of(problem).bytes);
+  std::int64_t lanes = std::max(accesses / deepest, accesses > 4 ? sector_lanes : accesses * knobs.width / 8);
   lanes = std::max(std::min<std::int64_t>(lanes, architecture.wave_size), threads_of_a_full_gpu / batch);
-  if (accesses > 16 * architecture.wave_size) lanes = knobs.threads;
-  knobs.lanes =
-      static_cast<int>(std::clamp<std::int64_t>(lanes, 1, std::min<std::int64_t>(accesses, knobs.threads)));
+  const bool is_long = accesses > 16 * architecture.wave_size;
+  if (accesses >= 1 << 14) knobs.threads = 512;
+  knobs.lanes = static_cast<int>(std::clamp<std::int64_t>(is_long ? knobs.threads : lanes, 1,
+                                                          std::min<std::int64_t>(accesses, knobs.threads)));
   if (knobs.lanes > architecture.wave_size) knobs.threads = knobs.lanes;
-  knobs.unroll = static_cast<int>(std::min<std::int64_t>({accesses / knobs.lanes, depth, 8}));
-  if (knobs.can_split() && knobs.span() < problem[trait::n]) knobs.grid = 32;
+  const bool is_small = accesses * bytes * batch <= most_cached_bytes;
+  knobs.unroll = static_cast<int>(std::min<std::int64_t>(accesses / knobs.lanes, deepest));
+  // Each thread block draws a ticket from one counter, which a call of a few microseconds can ill afford.
+  if (knobs.can_split() && knobs.span() < problem[trait::n]) knobs.grid = is_small ? 2 : 16;
   if (knobs.lanes <= architecture.wave_size && knobs.span() == problem[trait::n] &&
       batch * knobs.lanes > 8 * threads_of_a_full_gpu)
-    knobs.vectors = depth / knobs.unroll;
-  knobs.vectors = std::min(knobs.vectors, 8);
+    knobs.vectors = std::clamp(depth / knobs.unroll, 1, 8);
   return knobs;
 }
 

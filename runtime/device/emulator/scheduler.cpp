@@ -71,6 +71,7 @@ class Scheduler {
              .sync_block = [] { active->sync_block(); },
              .sync_wave = [] { active->sync_wave(); },
              .shuffle_xor = [](unsigned long long bits, int mask) { return active->shuffle_xor(bits, mask); },
+             .any_lane = [](bool condition) { return active->any_lane(condition); },
              .poll = [] { active->poll(); },
              .publish = [] { active->fruitless_polls_ = 0; }};
   }
@@ -93,6 +94,8 @@ class Scheduler {
   struct Wave {
     std::vector<std::size_t> lanes;
     std::size_t waiting = 0;
+    bool any_so_far = false;
+    bool any = false;
   };
 
   std::vector<std::size_t> shuffled_numbers(std::size_t count) {
@@ -179,6 +182,15 @@ class Scheduler {
     const std::size_t partner = self ^ static_cast<std::size_t>(mask);
     const bool in_wave = partner / wave_size_ == self / wave_size_ && partner < threads_.size();
     return in_wave ? threads_[partner].slots[slot] : bits;
+  }
+
+  bool any_lane(bool condition) {
+    Wave& wave = waves_[current_ / wave_size_];
+    // The first to arrive starts a new count. The last one's verdict stands until all have arrived again.
+    wave.any_so_far = condition || (wave.waiting > 0 && wave.any_so_far);
+    if (wave.waiting + 1 == wave.lanes.size()) wave.any = wave.any_so_far;
+    sync_wave();
+    return wave.any;
   }
 
   void poll() {

@@ -53,7 +53,7 @@ TEST(BsrsmSchedule, AStepWaitsOnlyForStepsOfEarlierWaves) {
 }
 
 TEST(BsrsmSchedule, ALongRowEndsWithItsLinkToTheLevelBefore) {
-  const op::Schedule schedule = schedule_of("uniform:200:100", kiln_fill_mode_lower, kiln_operation_none);
+  const op::Schedule schedule = schedule_of("uniform:600:400", kiln_fill_mode_lower, kiln_operation_none);
   const auto* links = reinterpret_cast<const Link*>(schedule.bytes().data());
   const std::span steps(reinterpret_cast<const Step*>(links + schedule.levels.links),
                         static_cast<std::size_t>(schedule.levels.steps));
@@ -63,7 +63,7 @@ TEST(BsrsmSchedule, ALongRowEndsWithItsLinkToTheLevelBefore) {
     for (const Link link : std::span(links + step.first_link, static_cast<std::size_t>(step.links)))
       level = std::max(level, levels.begin()[link.position] + 1);
     levels.push_back(level);
-    if (step.links <= 4) continue;
+    if (step.links <= 8) continue;
     EXPECT_EQ(levels.begin()[links[step.first_link + step.links - 1].position], level - 1);
   }
 }
