@@ -3,23 +3,42 @@
 #include "runtime/support/rounding.hpp"
 
 namespace kiln::ops::bsrsm {
+namespace {
+
+/// Up to this width, a thread block holds several levels, and they can meet in shared memory.
+constexpr std::int64_t widest_narrow_level = 16;
+/// What the estimate of registers may fall short by.
+constexpr int spare_registers = 16;
+
+int tile_for(const Problem& problem) {
+  const auto dim = static_cast<int>(problem[trait::block]);
+  const int bytes = element_type_at(problem[trait::type]).bytes;
+  // One strip spares a wait, and is worth a larger tile.
+  const int largest_whole = bytes == 4 ? 6 : 5;
+  if (bytes < 16 && dim <= largest_whole) return dim;
+  return divide_up(dim, divide_up(dim, bytes == 16 ? 3 : 4));
+}
+
+}  // namespace
 
 Knobs default_knobs(const Problem& problem, const Architecture& architecture) {
-  const auto dim = static_cast<int>(problem[trait::block]);
-  const int strips = divide_up(dim, element_type_at(problem[trait::type]).bytes == 16 ? 3 : dim == 5 ? 5 : 4);
-  Knobs knobs{.tile = divide_up(dim, strips),
-              .threads = 768,
-              .exchange = 1,
-              .lead = 1,
-              .back_off = 32,
-              .resident = 16};
+  Knobs knobs{.tile = tile_for(problem), .lead = 1, .back_off = 32};
+  const auto tiling = [&] { return Tiling(problem, knobs, architecture); };
+  const int strips = tiling().strips();
+  const std::int64_t n = problem[trait::n];
   const std::int64_t tiles = (problem[trait::longest_row] + 1) * strips - 1;
-  knobs.column_lanes =
-      static_cast<int>(std::min<std::int64_t>(problem[trait::n], problem[trait::width] > 16 ? 8 : 1));
+  const bool is_narrow = problem[trait::width] <= widest_narrow_level;
+  knobs.column_lanes = static_cast<int>(std::min<std::int64_t>(n, is_narrow ? 1 : (n > 8 ? 16 : 8)));
   while (knobs.split < tiles && knobs.split * knobs.column_lanes < architecture.wave_size) knobs.split *= 2;
-  if (problem[trait::width] > 16 && strips == 1) knobs.threads = 128, knobs.exchange = 0;
-  if (!Tiling(problem, knobs, architecture).is_legal() || strips > 1) knobs.threads = 512;
-  while (!Tiling(problem, knobs, architecture).is_legal()) knobs.threads /= 2;
+  knobs.resident = n == 1 ? 16 : 64;
+  if (is_narrow || strips > 1) {
+    knobs.exchange = static_cast<int>(Exchange::both);
+    for (const int threads : {256, 512, 768}) {
+      const bool is_wanted = is_narrow || knobs.threads < strips * architecture.wave_size;
+      if (is_wanted && (tiling().registers() + spare_registers) * threads <= registers_per_unit)
+        knobs.threads = threads;
+    }
+  }
   return knobs;
 }
 

@@ -7,7 +7,6 @@
 namespace kiln::ops::bsrsm {
 namespace {
 
-constexpr int registers_per_unit = 1 << 16;
 constexpr int most_registers = 240;
 constexpr int address_registers = 16;
 /// The ticket lies in shared memory too.

@@ -6,6 +6,8 @@ namespace kiln::ops::bsrsm {
 
 using bsrsm_kernels::Exchange;
 
+constexpr int registers_per_unit = 1 << 16;
+
 std::vector<Tunable> tunables();
 
 /// A config by name, in the order of `tunables()`.
@@ -26,6 +28,7 @@ struct Knobs {
   int lead = 0;
   /// Nanoseconds between the polls before that.
   int back_off = 0;
+  /// The most waves on a compute unit.
   int resident = 64;
 };
 
