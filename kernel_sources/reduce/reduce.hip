@@ -26,6 +26,8 @@ struct Reduce {
 #pragma unroll
       for (int i = 0; i < Team::vectors; ++i) totals[i] = Team::share(totals[i]);
       if (parts > 1 && !join_parts(arguments, own, part, is_last, totals[0])) return;
+      // Once it has its result the host may free the operands, which surplus teams read too.
+      if (teams > 1 && arguments.is_mailed) __syncthreads();
 #pragma unroll
       for (int i = 0; i < Team::vectors; ++i)
         if (Team::lane() == 0 && own + i * teams < arguments.batch)

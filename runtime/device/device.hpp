@@ -55,6 +55,7 @@ class Device {
 
   /// Allowed while a stream is being captured, like `load`.
   virtual void* allocate(std::size_t bytes) = 0;
+  /// Waits for work that may still use it.
   virtual void release(void* memory) = 0;
   /// Host memory that kernels write through the same pointer, and that the host sees while they run.
   virtual Resource allocate_mapped(std::size_t bytes) = 0;
@@ -63,6 +64,9 @@ class Device {
   virtual void fill(void* destination, unsigned char value, std::size_t bytes, Stream stream) = 0;
 
   virtual Resource create_stream() = 0;
+  /// Changes when the same value comes to name another queue while the last may still be working: a new
+  /// stream at a destroyed one's address, or the per-thread stream in another thread. Not under capture.
+  virtual std::uint64_t queue_of(Stream stream) = 0;
   virtual void synchronize(Stream stream) = 0;
 
   virtual Resource create_event() = 0;

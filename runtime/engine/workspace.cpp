@@ -4,21 +4,23 @@
 
 namespace kiln {
 
-void* Workspace::allocate(std::size_t bytes) {
-  return owned_.emplace_back(device_.allocate_owned(bytes)).get();
-}
-
 void* Workspace::reserve(std::map<Stream, Block>& blocks, std::size_t bytes, Stream stream, auto prepare) {
-  Block captured;
-  Block& block = device_.is_capturing(stream) ? captured : blocks[stream];
+  const auto make = [&](std::size_t size, std::uint64_t queue) {
+    Block block{device_.allocate_owned(size), size, queue};
+    prepare(block);
+    return block;
+  };
+  if (device_.is_capturing(stream)) return owned_.emplace_back(make(bytes, 0).memory).get();
+  const std::uint64_t queue = device_.queue_of(stream);
+  Block& block = blocks[stream];
+  // Freeing waits for the last queue. Keeping its block would leak one for each stream that is ever made.
+  if (block.queue != queue) block = {nullptr, 0, queue};
   if (block.bytes < bytes) {
+    if (block.memory) owned_.push_back(block.memory);
     // Doubling keeps all outgrown blocks together smaller than the last.
-    const std::size_t size = std::max(bytes, 2 * block.bytes);
-    const Block grown{allocate(size), size};
-    prepare(grown);
-    block = grown;
+    block = make(std::max(bytes, 2 * block.bytes), queue);
   }
-  return block.memory;
+  return block.memory.get();
 }
 
 void* Workspace::reserve(std::size_t bytes, Stream stream) {
@@ -27,7 +29,7 @@ void* Workspace::reserve(std::size_t bytes, Stream stream) {
 
 void* Workspace::reserve_marked(std::size_t bytes, Stream stream) {
   return reserve(marked_, bytes, stream,
-                 [&](const Block& block) { device_.fill(block.memory, 0xff, block.bytes, stream); });
+                 [&](const Block& block) { device_.fill(block.memory.get(), 0xff, block.bytes, stream); });
 }
 
 void Workspace::keep_if_captured(const Resource& memory, Stream stream) {

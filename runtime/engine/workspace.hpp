@@ -7,8 +7,7 @@
 
 namespace kiln {
 
-/// A handle's scratch memory. Nothing is freed before the handle goes, since queued work or a graph may use
-/// it.
+/// A handle's scratch memory. What queued work or a graph may use is kept until the handle goes.
 class Workspace {
  public:
   explicit Workspace(Device& device) : device_(device) {}
@@ -22,11 +21,11 @@ class Workspace {
 
  private:
   struct Block {
-    void* memory = nullptr;
+    Resource memory;
     std::size_t bytes = 0;
+    std::uint64_t queue = 0;
   };
 
-  void* allocate(std::size_t bytes);
   /// `prepare` is called with each new block.
   void* reserve(std::map<Stream, Block>& blocks, std::size_t bytes, Stream stream, auto prepare);
 

@@ -75,8 +75,8 @@ void check_pair(const untyped::Vectors& x, const untyped::Vectors& y) {
     fail(kiln_status_not_implemented, "x is {} and y is {}, but both must have one type",
          element_type(x.type).name, element_type(y.type).name);
   if (x.length != y.length || x.count != y.count)
-    fail(kiln_status_invalid_size, "x is {} vectors of {} elements, but y is {} of {}", x.count, x.length,
-         y.count, y.length);
+    fail(kiln_status_invalid_size, "x has the batch count {} and the length {}, but y has {} and {}", x.count,
+         x.length, y.count, y.length);
   if (x.by_pointers != y.by_pointers)
     fail(kiln_status_not_implemented, "x and y must both be given by pointers, or neither");
 }
@@ -184,11 +184,13 @@ void run(Executor& executor, const Call& call) {
   if ((x.count < 0 && has_elements) || x.count > most_vectors)
     fail(kiln_status_invalid_size, "the batch count is {}, but must be from 0 to 2^59 - 1", x.count);
   if (x.count <= 0) return;
+  if (gives_index(call.reduction) && call.results.bytes == sizeof(std::int32_t) && x.length > INT32_MAX)
+    fail(kiln_status_invalid_size, "the length is {}, which needs indices of 64 bits", x.length);
   require_pointer(call.results.values, "result");
   if (call.results.on_device) {
     check_array(call.results.values, false,
                 is_dot && element_type(x.type).is_complex ? call.results.bytes / 2 : call.results.bytes,
-                "bytes", "the result");
+                "values", "the results");
   }
   if (has_elements) {
     check_values(x, "x");

@@ -16,19 +16,19 @@ constexpr std::int64_t most_increment = 1 << 16;
 /// Sums leave a lane's tile in f64, so no longer one counts for the error in f32.
 constexpr std::int64_t most_tile_terms = 64;
 
+bool sums_in_f64(const Request& request) { return request.contains("sums") && request.at("sums") == "f64"; }
+
 const ElementType& result_type_of(Reduction reduction, const Request& request) {
   const ElementType& type = type_of(request);
   if (!op::has_y(reduction)) return type.real();
-  if (request.at("sums") == "usual") return type;
+  if (!sums_in_f64(request)) return type;
   if (type.datatype != kiln_datatype_f32_r) throw UsageError("--sums f64 needs --type f32");
   return element_type(kiln_datatype_f64_r);
 }
 
 /// The C interface has narrow indices, but not for every call.
-bool suits_c_interface(Reduction reduction, const Request& request) {
-  return request.at("interface") == "c" && !type_of(request).is_16_bit() &&
-         (!op::has_y(reduction) ||
-          (request.at("sums") == "usual" && (reduction == Reduction::dot || type_of(request).is_complex))) &&
+bool suits_c_interface(const Request& request) {
+  return request.at("interface") == "c" && !type_of(request).is_16_bit() && !sums_in_f64(request) &&
          std::max(whole_number(request, "n", 0, most_elements),
                   whole_number(request, "batch", 1, most_elements)) <= INT32_MAX;
 }
@@ -44,7 +44,7 @@ ReduceOperands shapes_for(Reduction reduction, const Request& request) {
                            whole_number(request, "batch", 1, most_elements),
                            n * std::max<std::int64_t>(std::abs(increment), 1),
                            request.at("vectors") == "pointers"};
-  const int index_bytes = suits_c_interface(reduction, request) ? 4 : 8;
+  const int index_bytes = suits_c_interface(request) ? 4 : 8;
   return {reduction,
           x,
           x,
@@ -106,7 +106,7 @@ class ReduceWorkload final : public Workload {
         handle_(handle),
         operands_(shapes_for(reduction, request)),
         type_(type_of(request)),
-        routine_(suits_c_interface(reduction, request) ? c_routine(reduction, type_) : nullptr) {
+        routine_(suits_c_interface(request) ? c_routine(reduction, type_) : nullptr) {
     reference_ = {&result_type_of(reduction, request), operands_.x.length};
     if (!reference_.type->is_double_precision())
       reference_.terms = std::min(reference_.terms, most_tile_terms);
@@ -168,16 +168,25 @@ class ReduceWorkload final : public Workload {
     return {};
   }
 
+  /// For the very last element, which is the one that a faulty kernel is most likely to lose.
+  double conspicuous_value() const {
+    if (op::gives_index(operands_.reduction)) return operands_.reduction == Reduction::iamax ? 3 : 0;
+    const double share = 1 + static_cast<double>(operands_.x.length) / 64;
+    return operands_.reduction == Reduction::asum ? share : std::sqrt(share);
+  }
+
   template <class T>
   std::vector<T> add_operand(const char* name, untyped::Vectors& vectors, Random& random) {
     std::vector<T> values(static_cast<std::size_t>(vectors.count * vectors.stride));
-    // The terms of a dot product must not cancel, or a lost one would hide in the tolerance. Nor may a sum
-    // overflow f16.
+    // The terms of a dot product must not cancel, or any small result would pass. Nor may a sum overflow f16.
     const double lowest = op::has_y(operands_.reduction) ? 0 : -1;
     const double scale =
         type_.is_16_bit() ? 16 / (16 + std::pow(static_cast<double>(vectors.length), 0.6)) : 1;
     const auto draw = [&] { return (lowest + (1 - lowest) * random.unit()) * scale; };
     for (T& value : values) value = narrow<T>({draw(), is_complex<T> ? draw() : 0});
+    if (vectors.length > 0)
+      values.rbegin()[vectors.stride - 1 - (vectors.length - 1) * std::abs(vectors.increment)] =
+          narrow<T>(scale * conspicuous_value());
     vectors.values = arrays_.add_input(name, std::as_bytes(std::span(values)),
                                        reinterpret_cast<std::uintptr_t>(vectors.values));
     if (vectors.by_pointers) {
@@ -270,7 +279,7 @@ class ReduceFamily final : public WorkloadFamily {
         {"result", "device", "Where the results go", {"device", "host"}},
         {"align", "16", "The alignment of the first vector, in bytes", {"2", "4", "8", "16"}},
         interface_flag()};
-    if (op::has_y(reduction_))
+    if (reduction_ == Reduction::dot)
       all.push_back({"sums", "usual", "f64 multiplies, sums and gives f32 in f64", {"usual", "f64"}});
     return all;
   }
@@ -297,7 +306,7 @@ class ReduceFamily final : public WorkloadFamily {
                     {"increment", std::to_string(problem[op::trait::elements] == 0 ? 1 : increment)},
                     {"vectors", label_of(problem, op::trait::vectors)},
                     {"align", std::to_string(problem[op::trait::align])}};
-    if (op::has_y(reduction_)) request["sums"] = label_of(problem, op::trait::sums);
+    if (reduction_ == Reduction::dot) request["sums"] = label_of(problem, op::trait::sums);
     return completed(request);
   }
 
@@ -313,7 +322,8 @@ class ReduceFamily final : public WorkloadFamily {
   }
 
  private:
-  /// The call's stride may have been padded. A batch here has to be as well aligned without that.
+  /// The call's stride may have been padded. A batch here is made as well aligned without that, where n's
+  /// bucket allows.
   static std::int64_t fitted(const Problem& problem, std::int64_t n) {
     if (problem[op::trait::batch] == 1 || problem[op::trait::vectors] != 0) return n;
     const std::int64_t step = std::max<std::int64_t>(

@@ -104,6 +104,8 @@ class EmulatorDevice final : public Device {
 
   Resource create_stream() override { return std::make_shared<std::byte>(); }
 
+  std::uint64_t queue_of(Stream /*stream*/) override { return 0; }
+
   void synchronize(Stream stream) override {
     if (is_capturing(stream))
       fail(kiln_status_internal_error, "cannot wait for a stream that is being captured");

@@ -82,6 +82,12 @@ void allow_all_shared_memory(CUfunction kernel, const Architecture& architecture
         "give a kernel its shared memory");
 }
 
+std::uint64_t identify_queue(CUstream stream) {
+  unsigned long long identity = 0;
+  check(cuStreamGetId(stream, &identity), "query the stream");
+  return identity;
+}
+
 Binding current_binding() {
   CUcontext context = nullptr;
   check(cuCtxGetCurrent(&context), "find the current context");

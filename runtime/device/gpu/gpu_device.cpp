@@ -87,6 +87,11 @@ class GpuDevice final : public Device {
     return own(stream, hipStreamDestroy);
   }
 
+  std::uint64_t queue_of(Stream stream) override {
+    const Bound bound(binding_);
+    return identify_queue(native(stream));
+  }
+
   void synchronize(Stream stream) override {
     const Bound bound(binding_);
     const BesideCapture beside_capture;

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "runtime/device/gpu/vendor.hpp"
 
 namespace kiln::gpu {
@@ -29,6 +31,11 @@ Context find_context(std::optional<int> ordinal) {
 
 // HIP sets no lower limit.
 void allow_all_shared_memory(hipFunction_t /*kernel*/, const Architecture& /*architecture*/) {}
+
+// HIP lets a stream finish before it destroys it.
+std::uint64_t identify_queue(hipStream_t stream) {
+  return stream == hipStreamPerThread ? static_cast<std::uint64_t>(gettid()) : 0;
+}
 
 Binding current_binding() {
   int device = 0;

@@ -47,6 +47,9 @@ Context find_context(std::optional<int> ordinal);
 /// Lets launches of the kernel ask for as much shared memory as the device has.
 void allow_all_shared_memory(hipFunction_t kernel, const Architecture& architecture);
 
+/// See `Device::queue_of`.
+std::uint64_t identify_queue(hipStream_t stream);
+
 Binding current_binding();
 hipError_t bind(Binding binding);
 

@@ -105,6 +105,11 @@ KILN_DECLARE_DOT_EX(kiln_dotc, _ex_64, int64_t)
 KILN_DECLARE_NRM2_EX(_ex, kiln_int)
 KILN_DECLARE_NRM2_EX(_ex_64, int64_t)
 
+#undef KILN_DECLARE_DOT
+#undef KILN_DECLARE_MEASURE
+#undef KILN_DECLARE_DOT_EX
+#undef KILN_DECLARE_NRM2_EX
+
 #ifdef __cplusplus
 }
 #endif

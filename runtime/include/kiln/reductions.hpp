@@ -72,6 +72,11 @@ void dotc(const Handle& handle, const BatchView<T>& x, const BatchView<T>& y, co
   untyped::reduce(handle.get(), untyped::Reduction::dotc, x.vectors, y.vectors, results.results);
 }
 
+inline void dotc(const Handle& handle, const BatchView<float>& x, const BatchView<float>& y,
+                 const Results<double>& results) {
+  dot(handle, x, y, results);
+}
+
 template <class T>
 void asum(const Handle& handle, const BatchView<T>& x, const Results<typename BatchView<T>::Real>& results) {
   untyped::reduce(handle.get(), untyped::Reduction::asum, x.vectors, x.vectors, results.results);
@@ -82,14 +87,16 @@ void nrm2(const Handle& handle, const BatchView<T>& x, const Results<typename Ba
   untyped::reduce(handle.get(), untyped::Reduction::nrm2, x.vectors, x.vectors, results.results);
 }
 
-/// Indices count from 1, and an empty vector gives 0.
-template <class T>
-void iamax(const Handle& handle, const BatchView<T>& x, const Results<std::int64_t>& results) {
+/// Indices have 32 or 64 bits and count from 1. An empty vector gives 0.
+template <class T, class Index>
+void iamax(const Handle& handle, const BatchView<T>& x, const Results<Index>& results) {
+  static_assert(indextype_of<Index>() != 0);
   untyped::reduce(handle.get(), untyped::Reduction::iamax, x.vectors, x.vectors, results.results);
 }
 
-template <class T>
-void iamin(const Handle& handle, const BatchView<T>& x, const Results<std::int64_t>& results) {
+template <class T, class Index>
+void iamin(const Handle& handle, const BatchView<T>& x, const Results<Index>& results) {
+  static_assert(indextype_of<Index>() != 0);
   untyped::reduce(handle.get(), untyped::Reduction::iamin, x.vectors, x.vectors, results.results);
 }
 

@@ -52,6 +52,10 @@ TEST_F(CReduce, TheFirstOfEqualsWinsAndTheFirstNaNBeforeAll) {
   std::int64_t wide = -1;
   check(kiln_isamin_64(handle_, 3, odd, 2, &wide));
   EXPECT_EQ(wide, 3);
+  iamin(owner_, elements(odd, 5), to_host(&index_));
+  EXPECT_EQ(index_, 2);
+  EXPECT_THAT(error_of([&] { iamax(owner_, elements(odd, 1LL << 31), to_host(&index_)); }),
+              HasSubstr("needs indices of 64 bits"));
 }
 
 TEST_F(CReduce, AComplexNumberMeasuresAsTheSumOfItsParts) {

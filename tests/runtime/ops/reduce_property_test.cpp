@@ -125,7 +125,7 @@ class RandomReduction : RandomOperands {
     force_any_config(op::problem_of({reduction_, x.vectors, y.vectors, to_host}));
     untyped::reduce(handle_.get(), reduction_, x.vectors, y.vectors, {on_device.data(), bytes, true});
     untyped::reduce(handle_.get(), reduction_, x.vectors, y.vectors, to_host);
-    if (content_ != special) RC_ASSERT(on_device.download(handle_) == on_host);
+    RC_ASSERT(on_device.download(handle_) == on_host);
     return between(0, 1) == 0 ? on_host : on_device.download(handle_);
   }
 

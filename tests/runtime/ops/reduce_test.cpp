@@ -87,6 +87,24 @@ TEST(Reduce, LengthsPass31BitsAndBatchesReachTenMillion) {
     ASSERT_EQ(sums[i], std::abs(values[i]) + std::abs(values[i + 1])) << i;
 }
 
+TEST(Reduce, ThreadBlocksTakeFurtherVectorsAndJoinMorePartsThanTheyHaveThreads) {
+  const Handle handle;
+  Executor& inside = executor(handle);
+  const Space space(problem_of(Reduction::asum, element_types[0], 1 << 16, 1), device_info().architecture);
+  // More parts than the tuner would give the emulator's one compute unit.
+  const Config config = config_of(op::Knobs{.threads = 64, .lanes = 64, .grid = 200});
+  const Variant variant{space.problem(), {config, ConfigSource::given}, inside.load(space.kernels(config))};
+  inside.force(&variant);
+  std::vector<float> values(on_emulator() ? 12'000 : Extent::most_blocks_in_x + 9);
+  std::iota(values.begin(), values.end(), 0);
+  const Buffer<float> x(handle, values);
+  EXPECT_EQ(asum(handle, elements(x.data(), 12'000)), 71'994'000);
+  if (on_emulator()) return;
+  std::vector<float> sums(values.size());
+  asum(handle, strided_batch(elements(x.data(), 1), std::ssize(sums), 1), to_host(sums.data()));
+  EXPECT_TRUE(sums == values);
+}
+
 /// Sums long enough to be split among thread blocks, which is what needs workspace.
 class ReduceWorkspace : public testing::Test {
  protected:
@@ -121,6 +139,18 @@ TEST_F(ReduceWorkspace, SurvivesAChangeOfStreamWithWorkInFlight) {
     expected.push_back(static_cast<float>(n_ + call));
   }
   EXPECT_EQ(taken_results(expected.size()), expected);
+}
+
+TEST_F(ReduceWorkspace, SurvivesStreamsThatAreDestroyedWithWorkInFlight) {
+  for (int call = 0; call < rounds_; ++call) {
+    const Resource stream = device_.create_stream();
+    handle_.set_stream(stream.get());
+    for (int again = 0; again < (on_emulator() ? 1 : 10); ++again) enqueue(call, n_);
+  }
+  handle_.set_stream(nullptr);
+  // Freeing is the one way to wait for streams that are gone.
+  device_.release(device_.allocate(4 << 20));
+  EXPECT_THAT(taken_results(static_cast<std::size_t>(rounds_)), testing::Each(n_));
 }
 
 TEST_F(ReduceWorkspace, OfTwoGraphsSurvivesLargerCallsAndReplaysAtOnce) {

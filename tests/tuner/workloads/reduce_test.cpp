@@ -36,13 +36,16 @@ TEST(ReduceWorkload, IsRightAndItsLookAlikeAndEdgesMapToTheSameProblem) {
   }
 }
 
-TEST(ReduceWorkload, ADotThatLosesAnElementIsJudgedWrong) {
+TEST(ReduceWorkload, LosingTheLastOfManyElementsIsJudgedWrong) {
   const Handle handle;
-  const tuner::WorkloadFamily& family = tuner::reduce_family(Reduction::dot);
-  const auto workload = family.create(handle, family.completed({{"n", "4096"}}));
-  tuner::ReduceOperands shorter = *tuner::reduce_operands(*workload);
-  shorter.x.length = shorter.y.length = 4095;
-  EXPECT_TRUE(workload->verify([&] { ops::reduce::run(executor(handle), shorter.call()); }).failure);
+  for (const Reduction reduction : ops::reduce::reductions) {
+    const tuner::WorkloadFamily& family = tuner::reduce_family(reduction);
+    const auto workload = family.create(handle, family.completed({{"n", "2000000"}}));
+    tuner::ReduceOperands shorter = *tuner::reduce_operands(*workload);
+    shorter.y.length = --shorter.x.length;
+    EXPECT_TRUE(workload->verify([&] { ops::reduce::run(executor(handle), shorter.call()); }).failure)
+        << family.name();
+  }
 }
 
 TEST(ReduceWorkload, IsTunedAndThenRunFromTheCache) {
