@@ -185,7 +185,7 @@ class Strip {
       const int row = own * Split + split_lane();
       const bool is_real = step_.row >= 0 && row < side && !Blocks::is_padding(strip_, row);
       const i64 first = first_column_ * matrix.column_stride +
-                        (step_.row * Blocks::dim + Blocks::place(strip_, row)) * matrix.row_stride;
+                        (i64{step_.row} * Blocks::dim + Blocks::place(strip_, row)) * matrix.row_stride;
 #pragma unroll
       for (int column = 0; column < Columns; ++column) {
         // Without a branch, the load is not put off until other loads have returned.

@@ -124,7 +124,8 @@ template <class Real>
 KILN_DEVICE Complex<Real> reciprocal(Complex<Real> value) {
   const Real scale = 1 / size_of(value);
   const Complex<Real> scaled = conjugate_if(true, value * scale);
-  return scaled * (scale / (scaled.real * scaled.real + scaled.imaginary * scaled.imaginary));
+  const Real square = scaled.real * scaled.real + scaled.imaginary * scaled.imaginary;
+  return select(scale == 0, Complex<Real>{}, scaled * (scale / square));
 }
 
 template <class T>

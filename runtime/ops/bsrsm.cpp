@@ -97,7 +97,7 @@ void check_shapes(const untyped::Bsrsm& call) {
 void check_in_place(const untyped::Bsrsm& call) {
   const Operand b(call.b, call.op_b);
   const Operand x(call.x, call.op_x);
-  if (call.b.values == call.x.values &&
+  if (call.b.values == call.x.values && b.rows > 0 && b.columns > 0 &&
       ((b.rows > 1 && b.row_stride != x.row_stride) || (b.columns > 1 && b.column_stride != x.column_stride)))
     fail(kiln_status_invalid_size, "X is B, so it must have the same layout and leading dimension");
 }
@@ -140,6 +140,8 @@ void check(const untyped::Triangle& a) {
   if (matrix.block_rows != matrix.block_columns)
     fail(kiln_status_invalid_size, "A has {} x {} blocks, but must be square", matrix.block_rows,
          matrix.block_columns);
+  if (matrix.block_rows == 0 && matrix.blocks > 0)
+    fail(kiln_status_invalid_size, "A has {} blocks, but no rows", matrix.blocks);
   if (matrix.block_rows > most_block_rows ||
       std::max(matrix.block_rows * matrix.block_dim, matrix.blocks) > most_rows_and_blocks)
     fail(kiln_status_invalid_size,
@@ -157,12 +159,14 @@ void analyse(Executor& executor, Info& info, const untyped::Triangle& a) {
 void run(Executor& executor, const Info& info, const untyped::Bsrsm& call) {
   check(call.a);
   check_shapes(call);
-  if (call.x.rows == 0 || call.x.columns == 0) return;
   check_dense_values(call.b, "B");
   check_dense_values(call.x, "X");
   check_in_place(call);
-  const ScalarArgument alpha = scalar_argument(call.alpha, element_type(call.x.type), "alpha");
+  const bool is_empty = call.x.rows == 0 || call.x.columns == 0;
+  const ScalarArgument alpha =
+      is_empty ? ScalarArgument{} : scalar_argument(call.alpha, element_type(call.x.type), "alpha");
   const Analysed& analysed = info.analysis_of(executor, call.a);
+  if (is_empty) return;
   const Levels& levels = analysed.levels;
   const Variant& variant = executor.variant(problem_of(call, levels), [&] {
     return fmt::format("rows={} levels={} links={} longest_row={} n={}", analysed.block_rows, levels.count,

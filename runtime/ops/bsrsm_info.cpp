@@ -46,6 +46,7 @@ void Info::analyse(Executor& executor, const untyped::Triangle& a) {
   device.copy_and_wait(pivot_memory.get(), &pivot, sizeof(pivot), executor.stream());
   device_ = &device;
   pivot_ = pivot_memory;
+  analysed_pivot_ = pivot;
   analyses_[slot_of(a)] = std::move(analysed);
 }
 
@@ -78,7 +79,9 @@ void Info::copy_from(const Info& other) {
   Info copy = other;
   if (other.pivot_) {
     copy.pivot_ = other.device_->allocate_owned(sizeof(no_pivot));
-    other.device_->copy_and_wait(copy.pivot_.get(), other.pivot_.get(), sizeof(no_pivot), nullptr);
+    // There is no handle here, and the default stream would disturb a capture.
+    const Resource stream = other.device_->create_stream();
+    other.device_->copy_and_wait(copy.pivot_.get(), &other.analysed_pivot_, sizeof(no_pivot), stream.get());
   }
   *this = std::move(copy);
 }

@@ -7,7 +7,8 @@
 
 namespace kiln::ops::bsrsm {
 
-/// A schedule on the device. It never changes, and is all that a solve knows of the pattern.
+/// A schedule on the device. It never changes, and is all that a solve knows of the pattern. Freeing it waits
+/// for queued solves.
 struct Analysed {
   std::int64_t block_rows;
   std::int64_t blocks;
@@ -36,6 +37,8 @@ class Info {
   Device* device_ = nullptr;
   std::array<std::optional<Analysed>, 4> analyses_;
   Resource pivot_;
+  /// As the last analysis left it.
+  unsigned analysed_pivot_ = bsrsm_kernels::no_pivot;
 };
 
 }  // namespace kiln::ops::bsrsm

@@ -55,7 +55,8 @@ bool Tiling::is_too_large() const {
 }
 
 bool Tiling::is_legal() const {
-  if (exchange() == Exchange::shared && knobs_.resident != 64) return false;
+  // A single thread block has no use for this knob.
+  if (exchange() == Exchange::shared && knobs_.resident != Knobs().resident) return false;
   return !is_too_large() && most_shared_bytes() + static_shared_bytes <= architecture_.shared_bytes();
 }
 

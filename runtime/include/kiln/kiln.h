@@ -245,7 +245,8 @@ kiln_fill_mode kiln_get_mat_fill_mode(const struct kiln_mat_data* descr);
 kiln_status kiln_set_mat_diag_type(kiln_mat_descr descr, kiln_diag_type diag_type);
 kiln_diag_type kiln_get_mat_diag_type(const struct kiln_mat_data* descr);
 
-/* What analyses have learned of a matrix. A copy has the same analyses, and a pivot of its own. */
+/* What analyses have learned of a matrix. A copy has the same analyses, and the pivot that the last of them
+ * found. */
 
 kiln_status kiln_create_mat_info(kiln_mat_info* info);
 kiln_status kiln_copy_mat_info(kiln_mat_info dest, const struct kiln_mat_info_data* src);

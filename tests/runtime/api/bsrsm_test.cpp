@@ -303,12 +303,14 @@ TEST(CBsrsm, AnEmptyXNeedsNoArraysAndNoKernel) {
   Call call;
   call.nrhs = 0;
   call.alpha = call.b = call.x = nullptr;
+  EXPECT_EQ(call.solve(), kiln_status_not_initialized);
   EXPECT_EQ(call.analyse(), kiln_status_success);
   EXPECT_EQ(call.solve(), kiln_status_success);
   call.nrhs = 2;
   call.mb = call.nnzb = call.ldb = call.ldx = 0;
   call.val = nullptr;
   call.row_ptr = call.col_ind = nullptr;
+  EXPECT_EQ(call.solve(), kiln_status_invalid_size);
   EXPECT_EQ(call.analyse(), kiln_status_success);
   EXPECT_EQ(call.solve(), kiln_status_success);
   EXPECT_EQ(call.pivot(), -1);
@@ -366,6 +368,7 @@ TEST(CBsrsm, EveryBadArgumentIsNamedAndNothingIsWritten) {
   expect(all, kiln_status_requires_sorted_storage, "unsorted",
          [](Call& call) { kiln_set_mat_storage_mode(call.descr, kiln_storage_mode_unsorted); });
   expect(all, kiln_status_invalid_size, "-1 x -1 blocks", [](Call& call) { call.mb = -1; });
+  expect(all, kiln_status_invalid_size, "but no rows", [](Call& call) { call.mb = 0; });
   expect(all, kiln_status_invalid_size, "nrhs is -1", [](Call& call) { call.nrhs = -1; });
   expect(all, kiln_status_invalid_size, "has -1 of", [](Call& call) { call.nnzb = -1; });
   expect(all, kiln_status_invalid_size, "block dimension of A is 0", [](Call& call) { call.block_dim = 0; });

@@ -99,11 +99,15 @@ TEST_P(EachBsrsm, PivotsAtBothEndsOfTheRangeDivideRightly) {
   EXPECT_THAT(
       solved(Chain<float>(handle_, 3, 1, {0x1p-149F, 0, 0x1p127F, 0, -0x1p-127F}), {0x3p-149F, 0x1p126F, 1}),
       ElementsAre(3, 0.5, -0x1p127));
+  EXPECT_THAT(solved(Chain<float>(handle_, 2, 1, {INFINITY, 1, 1}), {1, -INFINITY}),
+              ElementsAre(0, -INFINITY));
   using Complex = std::complex<double>;
   force("c64", 1);
   EXPECT_THAT(solved(Chain<Complex>(handle_, 2, 1, {{0x1p-1074, 0x1p-1074}, 0, {0x1p1020, -0x1p1020}}),
                      {0x1p-1073, 0x1p1021}),
               ElementsAre(Complex(1, -1), Complex(1, 1)));
+  EXPECT_THAT(solved(Chain<Complex>(handle_, 2, 1, {HUGE_VAL, 1, {1, -HUGE_VAL}}), {1, 1}),
+              ElementsAre(0.0, 0.0));
 }
 
 TEST_P(EachBsrsm, ACapturedSolveFollowsNewValuesAndOutlivesItsAnalysis) {
@@ -187,6 +191,22 @@ TEST_P(EachBsrsm, ColumnsPassAGridsHeightAndOffsetsPass32Bits) {
   bsrsm(handle_, chain.analysis, 1, chain.triangle, view, view);
   check(kiln_memcpy(handle_.get(), pair, far.data() + stride, sizeof(pair)));
   EXPECT_THAT(pair, ElementsAre(3, 7));
+}
+
+TEST(Bsrsm, ColumnsAreSolvedInTurnsWhereMemoryIsShort) {
+  const Handle handle;
+  auto& memory_bytes = const_cast<std::size_t&>(executor(handle).device().info().memory_bytes);
+  const tuner::WorkloadFamily& family = tuner::bsrsm_family();
+  for (const char* order : {"row", "column"}) {
+    const auto workload = family.create(
+        handle,
+        family.completed({{"matrix", "levels:200:4:2:2"}, {"block", "2"}, {"n", "83"}, {"b-order", order}}));
+    // Enough for about 40 columns at a time.
+    const std::size_t real = std::exchange(memory_bytes, 64 * 40 * 500 * sizeof(float));
+    const tuner::Verdict verdict = workload->verify();
+    memory_bytes = real;
+    EXPECT_FALSE(verdict.failure) << order;
+  }
 }
 
 TEST(Bsrsm, AVeryLongChainEnds) {
