@@ -1,5 +1,6 @@
 #include "runtime/engine/mailbox.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 

@@ -28,7 +28,8 @@ Knobs default_knobs(const Problem& problem, const Architecture& architecture) {
   const std::int64_t n = problem[trait::n];
   const std::int64_t tiles = (problem[trait::longest_row] + 1) * strips - 1;
   const bool is_narrow = problem[trait::width] <= widest_narrow_level;
-  knobs.column_lanes = static_cast<int>(std::min<std::int64_t>(n, is_narrow ? 1 : (n > 8 ? 16 : 8)));
+  knobs.column_lanes =
+      static_cast<int>(std::min<std::int64_t>(n, is_narrow ? 1 : std::clamp<std::int64_t>(n, 8, 16)));
   while (knobs.split < tiles && knobs.split * knobs.column_lanes < architecture.wave_size) knobs.split *= 2;
   knobs.resident = n == 1 ? 16 : 64;
   if (is_narrow || strips > 1) {

@@ -50,4 +50,12 @@ inline json kiln_json(const Arguments& arguments, const Arguments& variables = {
   return json_of(Arguments{program("kiln")} + arguments, variables);
 }
 
+inline void expect_to_be_tuned_and_then_run_from_the_cache(const Arguments& problem) {
+  const json winner = kiln_json(Arguments{"tune", "--budget", "3s"} + problem).at("tuned").at(0);
+  EXPECT_THAT(winner.at("failures"), IsEmpty());
+  const json run = kiln_json(Arguments{"run"} + problem);
+  EXPECT_EQ(run.at("config"), winner.at("config"));
+  EXPECT_EQ(run.at("code_from"), "cache");
+}
+
 }  // namespace kiln::test

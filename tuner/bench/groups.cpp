@@ -60,8 +60,8 @@ auto share_of_floor_with_bar(double least) {
 std::string summarize_solves(const std::vector<Row>& rows) {
   const auto per_level = [](const Row& row) { return row.us_per_level.value_or(0); };
   const auto [least, most] = std::ranges::minmax(rows, {}, per_level);
-  const std::string solves = fmt::format("{}; {:.2f} to {:.2f} us a level", speed_up_with_bar(4, 1.5)(rows),
-                                         per_level(least), per_level(most));
+  std::string solves = fmt::format("{}; {:.2f} to {:.2f} us a level", speed_up_with_bar(4, 1.5)(rows),
+                                   per_level(least), per_level(most));
   if (!rows.front().peer_us) return solves;
   const double analysis = geometric_mean(rows, [](const Row& row) {
     return row.peer_analysis_us.value_or(0) / row.kiln_analysis_us.value_or(1);

@@ -18,10 +18,10 @@ std::shared_ptr<const Pattern> pattern_with_diagonal(const Request& request) {
     throw UsageError("{} is {} x {}, but a triangular solve needs a square pattern", pattern->name,
                      pattern->rows, pattern->columns);
   std::vector<Entry>& entries = pattern->entries;
+  std::vector<Entry> diagonal(static_cast<std::size_t>(pattern->rows));
+  for (std::int32_t row = 0; row < pattern->rows; ++row) diagonal.begin()[row] = {row, row};
   sort_and_merge(entries);
-  for (std::int32_t row = 0; row < pattern->rows; ++row) entries.push_back({row, row});
-  std::inplace_merge(entries.begin(), entries.end() - pattern->rows, entries.end());
-  sort_and_merge(entries);
+  std::ranges::set_union(std::exchange(entries, {}), diagonal, std::back_inserter(entries));
   return pattern;
 }
 

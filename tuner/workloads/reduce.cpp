@@ -132,7 +132,7 @@ class ReduceWorkload final : public Workload {
     const auto count = static_cast<double>(x.count);
     const double vectors = count * (op::has_y(operands_.reduction) ? 2 : 1);
     const auto length = static_cast<double>(x.length);
-    return {vectors * (length * type_.bytes + (x.by_pointers ? sizeof(void*) : 0)) +
+    return {vectors * (length * type_.bytes + (x.by_pointers ? double{sizeof(void*)} : 0)) +
                 count * operands_.results.bytes,
             vectors * length * (type_.is_complex ? 2 : 1), type_};
   }
@@ -148,7 +148,7 @@ class ReduceWorkload final : public Workload {
     }
   }
 
- private:
+ protected:
   void gather_results() override {
     check(kiln_memcpy(handle_.get(), output_, on_host_.data(), on_host_.size()));
     std::ranges::fill(on_host_, std::byte{Arrays::poison});
@@ -168,6 +168,7 @@ class ReduceWorkload final : public Workload {
     return {};
   }
 
+ private:
   /// For the very last element, which is the one that a faulty kernel is most likely to lose.
   double conspicuous_value() const {
     if (op::gives_index(operands_.reduction)) return operands_.reduction == Reduction::iamax ? 3 : 0;

@@ -43,12 +43,13 @@ class Buffer {
     if (values.size() != size())
       throw Error(kiln_status_invalid_size, "the buffer holds " + std::to_string(size()) + " elements, but " +
                                                 std::to_string(values.size()) + " were given");
-    check(kiln_memcpy(handle.get(), data(), values.data(), size() * sizeof(T)));
+    check(kiln_memcpy(handle.get(), memory_.get(), static_cast<const void*>(values.data()),
+                      size() * sizeof(T)));
   }
 
   std::vector<T> download(const Handle& handle) const {
     std::vector<T> values(size());
-    check(kiln_memcpy(handle.get(), values.data(), data(), size() * sizeof(T)));
+    check(kiln_memcpy(handle.get(), static_cast<void*>(values.data()), memory_.get(), size() * sizeof(T)));
     return values;
   }
 

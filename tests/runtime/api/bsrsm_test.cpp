@@ -103,7 +103,7 @@ class SmallSolve {
   void* buffer = nullptr;
 
  private:
-  using C = typename std::remove_reference_t<decltype(routines)>::Element;
+  using C = std::remove_reference_t<decltype(routines)>::Element;
 
   static const C* in(const T* pointer) { return reinterpret_cast<const C*>(pointer); }
 

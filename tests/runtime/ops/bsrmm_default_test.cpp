@@ -5,6 +5,7 @@
 #include "runtime/compiler/compiler.hpp"
 #include "runtime/engine/space.hpp"
 #include "tests/support/sandbox.hpp"
+#include "tests/support/spaces.hpp"
 #include "tuner/random.hpp"
 
 namespace kiln::test {
@@ -87,20 +88,7 @@ TEST(BsrmmDefaults, AreReplacedOnlyByWinnersOfProblemsThatAreAlike) {
 }
 
 TEST(BsrmmSpace, RulingOutLosesNoLegalConfig) {
-  const Architecture architecture = architecture_named("sm_90");
-  const Problem problem = problem_of(element_types[0], 8, 32, kiln_order_column);
-  const std::vector<Config> configs = Space(problem, architecture).configs();
-  const std::set<Config> listed(configs.begin(), configs.end());
-  tuner::Random random(1);
-  std::size_t legal = 0;
-  for (int draw = 0; draw < 200'000; ++draw) {
-    Config config;
-    for (const Tunable& tunable : op::operation().tunables())
-      config.push_back(tunable.values.begin()[random.below(std::ssize(tunable.values))]);
-    ASSERT_EQ(op::operation().allows(problem, architecture, config), listed.contains(config));
-    legal += listed.count(config);
-  }
-  EXPECT_GT(legal, 50U);
+  expect_every_legal_config_to_be_listed(problem_of(element_types[0], 8, 32, kiln_order_column));
 }
 
 class BsrmmTarget : public testing::TestWithParam<const char*> {};

@@ -1,10 +1,9 @@
 #include "runtime/ops/bsrsm_default.hpp"
 
-#include <set>
-
 #include "runtime/compiler/compiler.hpp"
 #include "runtime/engine/space.hpp"
 #include "tests/support/sandbox.hpp"
+#include "tests/support/spaces.hpp"
 #include "tuner/random.hpp"
 
 namespace kiln::test {
@@ -42,20 +41,7 @@ TEST(BsrsmDefaults, EveryProblemHasALegalOne) {
 }
 
 TEST(BsrsmSpace, RulingOutLosesNoLegalConfig) {
-  const Architecture architecture = architecture_named("sm_90");
-  const Problem problem = problem_of(element_types[0], 12, 8, 10);
-  const std::vector<Config> configs = Space(problem, architecture).configs();
-  const std::set<Config> listed(configs.begin(), configs.end());
-  tuner::Random random(1);
-  std::size_t legal = 0;
-  for (int draw = 0; draw < 50'000; ++draw) {
-    Config config;
-    for (const Tunable& tunable : op::operation().tunables())
-      config.push_back(tunable.values.begin()[random.below(std::ssize(tunable.values))]);
-    ASSERT_EQ(op::operation().allows(problem, architecture, config), listed.contains(config));
-    legal += listed.count(config);
-  }
-  EXPECT_GT(legal, 50U);
+  expect_every_legal_config_to_be_listed(problem_of(element_types[0], 12, 8, 10));
 }
 
 class BsrsmTarget : public testing::TestWithParam<const char*> {};

@@ -168,7 +168,7 @@ class RandomBsrsm : RandomOperands {
 
     const int m = block_rows() * dim_;
     Array alpha = array({one_of<Number>({1, -2, {0.5, 0.5}})});
-    std::vector<Number> solution = integers(static_cast<std::size_t>(m * n_));
+    std::vector<Number> solution = integers(elements_.size() * static_cast<std::size_t>(n_));
     std::vector<Number> right_side(solution.size());
     for (int column = 0; column < n_; ++column)
       plan_column({solution.begin() + column * m, elements_.size()},

@@ -97,15 +97,15 @@ class RandomReduction : RandomOperands {
         op::has_y(reduction_) ? one_of({1, 1, 1, 1, -1, 0, 2, -3}) : one_of({1, 1, 1, 1, 1, 2, 3, 0, -1});
     const int extent = n_ == 0 ? 0 : (n_ - 1) * std::abs(increment) + 1;
     const int stride = one_of({extent, extent, (extent + 7) / 8 * 8, extent + 1, 0});
-    std::vector<int> starts;
-    for (int vector = 0; vector < batch_; ++vector) starts.push_back(vector * stride);
+    std::vector<int> starts(static_cast<std::size_t>(batch_));
+    for (int vector = 0; vector < batch_; ++vector) starts.begin()[vector] = vector * stride;
     if (by_pointers_) std::ranges::reverse(starts);
     // The array ends with its last element, so that reading on shows.
     std::vector<Number> values(static_cast<std::size_t>((batch_ - 1) * stride + extent));
     for (Number& value : values) value = {draw_number(), draw_number()};
     Array stored = array(values);
-    std::vector<const void*> pointers;
-    for (const int start : starts) pointers.push_back(stored.data(start));
+    std::vector<const void*> pointers(starts.size());
+    std::ranges::transform(starts, pointers.begin(), [&](int start) { return stored.data(start); });
     Buffer<const void*> on_device(handle_, pointers);
     const untyped::Vectors vectors{by_pointers_ ? static_cast<const void*>(on_device.data()) : stored.data(),
                                    type_.datatype,

@@ -22,7 +22,7 @@ Problem problem_of(Reduction reduction, const ElementType& type, std::int64_t n,
 
 TEST(Reduce, Nrm2NeitherOverflowsNorUnderflows) {
   const Handle handle;
-  const auto norm = [&]<class T>(std::vector<T> values) {
+  const auto norm = [&]<class T>(const std::vector<T>& values) {
     const Buffer<T> x(handle, values);
     return nrm2(handle, elements(x.data(), std::ssize(values)));
   };
@@ -119,8 +119,6 @@ class ReduceWorkspace : public testing::Test {
     results.resize(count);
     return results;
   }
-
-  ~ReduceWorkspace() override { handle_.set_stream(nullptr); }
 
   const int n_ = on_emulator() ? 20'000 : 4'000'000;
   const int rounds_ = on_emulator() ? 2 : 200;

@@ -73,12 +73,8 @@ TEST(BsrmmWorkload, A16BitResultMayBeOffByItsRoundingAndNoMore) {
 }
 
 TEST(BsrmmWorkload, IsTunedAndThenRunFromTheCache) {
-  const Arguments problem{"bsrmm", "--matrix", "stencil7:3", "--type", "f64", "--block", "8", "--n", "16"};
-  const json winner = kiln_json(Arguments{"tune", "--budget", "3s"} + problem).at("tuned").at(0);
-  EXPECT_THAT(winner.at("failures"), IsEmpty());
-  const json run = kiln_json(Arguments{"run"} + problem);
-  EXPECT_EQ(run.at("config"), winner.at("config"));
-  EXPECT_EQ(run.at("code_from"), "cache");
+  expect_to_be_tuned_and_then_run_from_the_cache(
+      {"bsrmm", "--matrix", "stencil7:3", "--type", "f64", "--block", "8", "--n", "16"});
 }
 
 }  // namespace

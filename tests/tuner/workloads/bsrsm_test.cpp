@@ -5,9 +5,8 @@
 namespace kiln::test {
 namespace {
 
-const tuner::WorkloadFamily& family = tuner::bsrsm_family();
-
 TEST(BsrsmWorkload, IsRightAndItsLookAlikeAndEdgesMapToTheSameProblem) {
+  const tuner::WorkloadFamily& family = tuner::bsrsm_family();
   const Handle handle;
   const tuner::Request requests[] = {
       {},
@@ -42,6 +41,7 @@ TEST(BsrsmWorkload, IsRightAndItsLookAlikeAndEdgesMapToTheSameProblem) {
 }
 
 TEST(BsrsmWorkload, ASolveOfTheOtherTriangleIsJudgedWrong) {
+  const tuner::WorkloadFamily& family = tuner::bsrsm_family();
   const Handle handle;
   const auto workload = family.create(handle, family.completed({{"matrix", "stencil7:3"}}));
   const tuner::BsrsmOperands& operands = *tuner::bsrsm_operands(*workload);
@@ -60,12 +60,8 @@ TEST(BsrsmWorkload, NeedsASquarePattern) {
 }
 
 TEST(BsrsmWorkload, IsTunedAndThenRunFromTheCache) {
-  const Arguments problem{"bsrsm", "--matrix", "stencil7:4", "--type", "f64", "--block", "6", "--n", "3"};
-  const json winner = kiln_json(Arguments{"tune", "--budget", "3s"} + problem).at("tuned").at(0);
-  EXPECT_THAT(winner.at("failures"), IsEmpty());
-  const json run = kiln_json(Arguments{"run"} + problem);
-  EXPECT_EQ(run.at("config"), winner.at("config"));
-  EXPECT_EQ(run.at("code_from"), "cache");
+  expect_to_be_tuned_and_then_run_from_the_cache(
+      {"bsrsm", "--matrix", "stencil7:4", "--type", "f64", "--block", "6", "--n", "3"});
 }
 
 }  // namespace

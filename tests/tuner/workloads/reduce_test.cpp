@@ -49,12 +49,7 @@ TEST(ReduceWorkload, LosingTheLastOfManyElementsIsJudgedWrong) {
 }
 
 TEST(ReduceWorkload, IsTunedAndThenRunFromTheCache) {
-  const Arguments problem{"nrm2", "--n", "3000", "--batch", "5"};
-  const json winner = kiln_json(Arguments{"tune", "--budget", "2s"} + problem).at("tuned").at(0);
-  EXPECT_THAT(winner.at("failures"), IsEmpty());
-  const json run = kiln_json(Arguments{"run"} + problem);
-  EXPECT_EQ(run.at("config"), winner.at("config"));
-  EXPECT_EQ(run.at("code_from"), "cache");
+  expect_to_be_tuned_and_then_run_from_the_cache({"nrm2", "--n", "3000", "--batch", "5"});
 }
 
 }  // namespace

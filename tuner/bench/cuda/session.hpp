@@ -46,7 +46,8 @@ class Session {
   template <class T>
   void* upload(const std::vector<T>& values) {
     void* memory = allocate(values.size() * sizeof(T));
-    executor_.device().copy_and_wait(memory, values.data(), values.size() * sizeof(T), executor_.stream());
+    executor_.device().copy_and_wait(memory, static_cast<const void*>(values.data()),
+                                     values.size() * sizeof(T), executor_.stream());
     return memory;
   }
 
