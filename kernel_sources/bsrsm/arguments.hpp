@@ -69,6 +69,42 @@ struct Arguments {
   bool conjugate_x;
 };
 
+/// What the host has found out about a block row.
+struct alignas(16) Placed {
+  int level;
+  /// Among the rows of its level.
+  int rank;
+  int first_link;
+  /// A row of the level before that it waits for, or -1.
+  int parent;
+};
+
+/// The positions of a level's rows. Padding follows.
+struct Level {
+  int first;
+  int end;
+};
+
+constexpr int table_threads = 128;
+
+struct TableArguments {
+  /// The pattern of op(A).
+  const void* offsets;
+  const void* columns;
+  /// Where A has each of that pattern's blocks, or null if in the same place.
+  const int* blocks;
+  const Placed* placed;
+  const Level* levels;
+  Link* links;
+  Step* steps;
+  int rows;
+  int level_count;
+  int padding_bits;
+  int base;
+  bool has_wide_indices;
+  bool is_upper;
+};
+
 constexpr int reset_threads = 256;
 
 struct ResetArguments {

@@ -78,7 +78,7 @@ KILN_DEVICE const T* pinned(const T* address) {
   return address;
 }
 
-/// The same value, worked out here and not where it is first used, which may be after a wait.
+/// The same value, worked out by here and looked at no sooner, so that neither moves across a wait.
 template <class Real>
 KILN_DEVICE Real settled(Real value) {
 #ifdef __CUDACC_RTC__
@@ -89,6 +89,13 @@ KILN_DEVICE Real settled(Real value) {
   }
 #elif !defined(KILN_EMULATOR)
   asm volatile("" : "+v"(value));
+#endif
+  return value;
+}
+
+KILN_DEVICE u64 settled(u64 value) {
+#ifdef __CUDACC_RTC__
+  asm volatile("" : "+l"(value));
 #endif
   return value;
 }

@@ -19,13 +19,13 @@ struct Reduce {
          first += i64{gridDim.x / parts} * (teams * Team::vectors)) {
       const i64 own = first + threadIdx.x / Team::lanes;
       // Drawn before the work, so that its latency is hidden.
-      const bool is_last =
-          parts > 1 && threadIdx.x == 0 && atomicAdd(arguments.board + own, 1ULL) + 2 == parts;
+      u64 ticket = 0;
+      if (parts > 1 && threadIdx.x == 0) ticket = atomicAdd(arguments.board + own, 1ULL);
       Total totals[Team::vectors];
       Team::gather(arguments, own, teams, part, parts, totals);
 #pragma unroll
       for (int i = 0; i < Team::vectors; ++i) totals[i] = Team::share(totals[i]);
-      if (parts > 1 && !join_parts(arguments, own, part, is_last, totals[0])) return;
+      if (parts > 1 && !join_parts(arguments, own, part, settled(ticket) + 2 == parts, totals[0])) return;
       // Once it has its result the host may free the operands, which surplus teams read too.
       if (teams > 1 && arguments.is_mailed) __syncthreads();
 #pragma unroll
@@ -61,25 +61,27 @@ struct Reduce {
       is_joining = is_last;
     }
     __syncthreads();
-    if (!is_joining) return false;
+    if (!any_lane(is_joining)) return false;
     total = {};
-    for (u32 other = threadIdx.x; other < arguments.parts; other += Threads)
-      total = Policy::combine(total, take(slots + other * Team::words));
+    for (u32 other = threadIdx.x; any_lane(other < arguments.parts); other += Threads)
+      total = Policy::combine(total, take(slots + other * Team::words, other < arguments.parts));
     total = Team::share(total);
     return true;
   }
 
-  static KILN_DEVICE Total take(u64* slot) {
-    Signal<f64> signals[Team::words];
+  /// The wave waits as one, or the shuffles after it would be slow.
+  static KILN_DEVICE Total take(u64* slot, bool exists) {
+    Signal<f64> signals[Team::words]{};
     do {
 #pragma unroll
-      for (int i = 0; i < Team::words; ++i) signals[i].words[0] = load_atomically<Scope::device>(slot + i);
-    } while (Signal<f64>::is_any_missing(signals));
+      for (int i = 0; i < Team::words; ++i)
+        if (exists) signals[i].words[0] = load_atomically<Scope::device>(slot + i);
+    } while (any_lane(Signal<f64>::is_any_missing(signals)));
     Words words;
 #pragma unroll
     for (int i = 0; i < Team::words; ++i) {
       words.elements[i] = signals[i].value();
-      store_atomically<Scope::device>(slot + i, Signal<f64>::not_yet);
+      if (exists) store_atomically<Scope::device>(slot + i, Signal<f64>::not_yet);
     }
     return bit_cast<Total>(words);
   }

@@ -49,6 +49,10 @@ class Bsrsm final : public Operation {
     return Tiling(problem, knobs_of<Knobs>(config), architecture).kernels();
   }
 
+  std::vector<KernelSource> analysis_kernels(const Problem& /*problem*/) const override {
+    return {instantiate("bsrsm/tables.hip", "bsrsm_tables", "bsrsm_kernels::Tables")};
+  }
+
   /// Other types, blocks and levels want other teams.
   double reach() const override { return 3; }
 
@@ -153,7 +157,7 @@ void check(const untyped::Triangle& a) {
 
 void analyse(Executor& executor, Info& info, const untyped::Triangle& a) {
   check(a);
-  info.analyse(executor, a);
+  info.analyse(executor, executor.analysis_kernels({&operation()})[0], a);
 }
 
 void run(Executor& executor, const Info& info, const untyped::Bsrsm& call) {

@@ -29,8 +29,14 @@ Knobs default_knobs(const Problem& problem, const Architecture& architecture) {
   const std::int64_t tiles = (problem[trait::longest_row] + 1) * strips - 1;
   const bool is_narrow = problem[trait::width] <= widest_narrow_level;
   knobs.column_lanes =
-      static_cast<int>(std::min<std::int64_t>(n, is_narrow ? 1 : std::clamp<std::int64_t>(n, 8, 16)));
-  while (knobs.split < tiles && knobs.split * knobs.column_lanes < architecture.wave_size) knobs.split *= 2;
+      static_cast<int>(std::min<std::int64_t>(n, is_narrow ? 8 : std::clamp<std::int64_t>(n, 8, 16)));
+  if (!is_narrow && n > 16 && knobs.tile * element_type_at(problem[trait::type]).bytes <= 32)
+    knobs.columns = 2;
+  // Two rows in a wave put twice as many narrow levels in a thread block.
+  const int most_split =
+      std::min(architecture.wave_size / knobs.column_lanes, is_narrow && strips == 1 ? 16 : 64);
+  while (knobs.split < std::min<std::int64_t>(tiles, most_split)) knobs.split *= 2;
+  if (is_narrow) knobs.back_off = 0;
   knobs.resident = n == 1 ? 16 : 64;
   if (is_narrow || strips > 1) {
     knobs.exchange = static_cast<int>(Exchange::both);

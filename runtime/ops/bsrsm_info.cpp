@@ -2,6 +2,7 @@
 
 #include "runtime/ops/operands.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/rounding.hpp"
 
 namespace kiln::ops::bsrsm {
 namespace {
@@ -28,21 +29,49 @@ Schedule download_and_schedule(Executor& executor, untyped::Triangle a) {
   return schedule_for(a);
 }
 
+/// The links, then the steps. They are written when the stream gets there.
+Resource write_tables(Executor& executor, const Resource& kernel, const untyped::Bsr& a,
+                      const Schedule& schedule) {
+  namespace kernels = bsrsm_kernels;
+  if (a.block_rows == 0) return nullptr;
+  const Levels& levels = schedule.levels;
+  Resource tables =
+      executor.device().allocate_owned(static_cast<std::size_t>(levels.links) * sizeof(kernels::Link) +
+                                       static_cast<std::size_t>(levels.steps) * sizeof(kernels::Step));
+  auto* copy = static_cast<std::byte*>(executor.workspace(schedule.bytes));
+  executor.device().copy(copy, schedule.memory.get(), schedule.bytes, executor.stream());
+  const auto move_to_copy = [&]<class T>(const T*& pointer, std::type_identity_t<const T*> otherwise) {
+    pointer = pointer ? reinterpret_cast<const T*>(
+                            copy + (reinterpret_cast<const std::byte*>(pointer) - schedule.memory.get()))
+                      : otherwise;
+  };
+  kernels::TableArguments arguments = schedule.arguments;
+  move_to_copy(arguments.offsets, a.row_offsets);
+  move_to_copy(arguments.columns, a.column_indices);
+  move_to_copy(arguments.blocks, nullptr);
+  move_to_copy(arguments.placed, nullptr);
+  move_to_copy(arguments.levels, nullptr);
+  arguments.links = static_cast<kernels::Link*>(tables.get());
+  arguments.steps = reinterpret_cast<kernels::Step*>(arguments.links + levels.links);
+  const std::int64_t blocks =
+      std::min(divide_up(a.block_rows, kernels::table_threads), Extent::most_blocks_in_x);
+  executor.launch(kernel, {{static_cast<unsigned>(blocks)}, {kernels::table_threads}}, arguments);
+  return tables;
+}
+
 }  // namespace
 
-void Info::analyse(Executor& executor, const untyped::Triangle& a) {
+void Info::analyse(Executor& executor, const Resource& table_kernel, const untyped::Triangle& a) {
   check_device(executor);
   Device& device = executor.device();
   device.refuse_capture(executor.stream(), "an analysis");
   const Schedule schedule = download_and_schedule(executor, a);
-  const std::span tables = schedule.bytes();
   Analysed analysed{a.matrix.block_rows, a.matrix.blocks, a.matrix.block_dim, schedule.levels,
-                    device.allocate_owned(tables.size())};
+                    write_tables(executor, table_kernel, a.matrix, schedule)};
   const unsigned pivot = schedule.missing_diagonal && a.diagonal == kiln_diag_type_non_unit
                              ? static_cast<unsigned>(*schedule.missing_diagonal + a.matrix.base)
                              : no_pivot;
   const Resource pivot_memory = pivot_ ? pivot_ : device.allocate_owned(sizeof(pivot));
-  if (!tables.empty()) device.copy(analysed.tables.get(), tables.data(), tables.size(), executor.stream());
   device.copy_and_wait(pivot_memory.get(), &pivot, sizeof(pivot), executor.stream());
   device_ = &device;
   pivot_ = pivot_memory;

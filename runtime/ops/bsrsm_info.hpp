@@ -21,7 +21,7 @@ struct Analysed {
 class Info {
  public:
   /// A is checked, but for its pattern. A failure leaves the info as it was.
-  void analyse(Executor& executor, const untyped::Triangle& a);
+  void analyse(Executor& executor, const Resource& table_kernel, const untyped::Triangle& a);
   /// Throws if there is none for this triangle, or it was of other sizes or on another device.
   const Analysed& analysis_of(const Executor& executor, const untyped::Triangle& a) const;
 

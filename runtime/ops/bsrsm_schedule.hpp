@@ -1,9 +1,8 @@
-// The analysis proper: from a pattern to the order of solving. It runs on the host and needs no GPU.
+// The serial part of the analysis: it checks the pattern and finds each row's level, on the host.
 #pragma once
 
 #include <kiln/untyped.hpp>
 #include <memory>
-#include <span>
 
 #include "bsrsm/arguments.hpp"
 
@@ -32,10 +31,12 @@ struct Schedule {
   Levels levels;
   /// The lowest block row without a diagonal block, counted from 0.
   std::optional<std::int64_t> missing_diagonal;
-  /// The links, then the steps.
-  std::unique_ptr<std::byte[]> tables;
-
-  std::span<const std::byte> bytes() const;
+  /// What the kernel that writes the tables needs, in one piece.
+  std::unique_ptr<std::byte[]> memory;
+  std::size_t bytes;
+  /// Its pointers lead into `memory`, or are null: for the tables, and for the pattern unless A is
+  /// transposed.
+  bsrsm_kernels::TableArguments arguments;
 };
 
 /// A's offsets and indices are on the host. A fault in them throws its status, naming the row.

@@ -76,14 +76,17 @@ Knobs default_knobs(Reduction reduction, const Problem& problem, const Architect
   std::int64_t lanes = std::max(accesses / deepest, accesses > 4 ? sector_lanes : accesses * knobs.width / 8);
   lanes = std::max(std::min<std::int64_t>(lanes, architecture.wave_size), threads_of_a_full_gpu / batch);
   const bool is_long = accesses > 16 * architecture.wave_size;
-  if (accesses >= 1 << 14) knobs.threads = 512;
   knobs.lanes = static_cast<int>(std::clamp<std::int64_t>(is_long ? knobs.threads : lanes, 1,
                                                           std::min<std::int64_t>(accesses, knobs.threads)));
   if (knobs.lanes > architecture.wave_size) knobs.threads = knobs.lanes;
   const bool is_small = accesses * bytes * batch <= most_cached_bytes;
   knobs.unroll = static_cast<int>(std::min<std::int64_t>(accesses / knobs.lanes, deepest));
+  // A short call is spread over the GPU rather than unrolled.
+  if (is_long && is_small)
+    knobs.unroll = static_cast<int>(
+        std::clamp<std::int64_t>(accesses * batch * 4 / threads_of_a_full_gpu, 2, knobs.unroll));
   // Each thread block draws a ticket from one counter, which a call of a few microseconds can ill afford.
-  if (knobs.can_split() && knobs.span() < problem[trait::n]) knobs.grid = is_small ? 2 : 16;
+  if (knobs.can_split() && knobs.span() < problem[trait::n]) knobs.grid = is_small ? 2 : 8;
   if (knobs.lanes <= architecture.wave_size && knobs.span() == problem[trait::n] &&
       batch * knobs.lanes > 8 * threads_of_a_full_gpu)
     knobs.vectors = std::clamp(depth / knobs.unroll, 1, 8);

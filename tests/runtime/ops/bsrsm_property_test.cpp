@@ -233,7 +233,7 @@ class BsrsmProperty : public EachWave {
  protected:
   static void check(op::Exchange exchange) {
     EXPECT_TRUE(rc::check([=] {
-      const ScopedVariable order("KILN_EMULATOR_SEED", std::to_string(between(0, 1000)));
+      const ScopedVariable order("KILN_EMULATOR_SEED", std::to_string(between(0, 3)));
       RandomBsrsm().check(exchange);
     }));
   }

@@ -14,22 +14,35 @@ constexpr double slack = 1000;
 
 int size(std::int64_t value) { return static_cast<int>(value); }
 
+template <class T, class Result>
+cublasStatus_t call_typed(cublasStatus_t (*routine)(cublasHandle_t, int, const T*, int, Result*),
+                          cublasHandle_t blas, const tuner::ReduceOperands& operands) {
+  return routine(blas, size(operands.x.length), static_cast<const T*>(operands.x.values),
+                 size(operands.x.increment), static_cast<Result*>(operands.results.values));
+}
+
+/// The routines are for f32, f64, c32 and c64.
+cublasStatus_t call_one_of(cublasHandle_t blas, const tuner::ReduceOperands& operands, auto... routines) {
+  cublasStatus_t status = CUBLAS_STATUS_NOT_SUPPORTED;
+  std::int64_t skipped = element_type(operands.x.type).position();
+  ((status = skipped-- == 0 ? call_typed(routines, blas, operands) : status), ...);
+  return status;
+}
+
 cublasStatus_t call_level_one(cublasHandle_t blas, const tuner::ReduceOperands& operands) {
   const auto& [reduction, x, y, results] = operands;
-  const ElementType& element = element_type(x.type);
-  const cudaDataType type = cuda_type(element);
-  const cudaDataType real = cuda_type(element.real());
-  const int n = size(x.length);
-  const int step = size(x.increment);
-  auto* index = static_cast<int*>(results.values);
-  if (reduction == Reduction::iamax) return cublasIamaxEx(blas, n, x.values, type, step, index);
-  if (reduction == Reduction::iamin) return cublasIaminEx(blas, n, x.values, type, step, index);
+  if (reduction == Reduction::iamax)
+    return call_one_of(blas, operands, cublasIsamax, cublasIdamax, cublasIcamax, cublasIzamax);
+  if (reduction == Reduction::iamin)
+    return call_one_of(blas, operands, cublasIsamin, cublasIdamin, cublasIcamin, cublasIzamin);
   if (reduction == Reduction::asum)
-    return cublasAsumEx(blas, n, x.values, type, step, results.values, real, real);
+    return call_one_of(blas, operands, cublasSasum, cublasDasum, cublasScasum, cublasDzasum);
   if (reduction == Reduction::nrm2)
-    return cublasNrm2Ex(blas, n, x.values, type, step, results.values, real, real);
-  return (reduction == Reduction::dot ? cublasDotEx : cublasDotcEx)(blas, n, x.values, type, step, y.values,
-                                                                    type, step, results.values, type, type);
+    return call_one_of(blas, operands, cublasSnrm2, cublasDnrm2, cublasScnrm2, cublasDznrm2);
+  const cudaDataType type = cuda_type(element_type(x.type));
+  return (reduction == Reduction::dot ? cublasDotEx : cublasDotcEx)(
+      blas, size(x.length), x.values, type, size(x.increment), y.values, type, size(y.increment),
+      results.values, type, type);
 }
 
 /// Each x is a matrix of one column, transposed.
