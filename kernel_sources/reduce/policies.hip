@@ -1,7 +1,7 @@
 // What each reduction makes of a lane's tile, how two totals combine, and what the last one gives.
 //
-// A total is a few words of 8 bytes, and all zeros is the total of nothing. Sums leave a tile in f64, so
-// their error does not grow with the length of the vector.
+// A total is a few words of 8 bytes, and all zeros is the total of nothing. Sums leave a tile in f64, so for
+// narrower types their error does not grow with the length of the vector.
 #pragma once
 
 #include "common/conversions.hip"
