@@ -17,7 +17,7 @@ struct Host {
   void (*sync_block)();
   void (*sync_wave)();
   unsigned long long (*shuffle_xor)(unsigned long long bits, int mask);
-  bool (*any_lane)(bool condition);
+  unsigned long long (*ballot)(bool condition);
   /// Lets other threads run, since the caller may be waiting for one of them.
   void (*poll)();
   /// Reports a write that could end such a wait.

@@ -1,14 +1,28 @@
-// Sums over groups of neighbouring lanes. Every lane of the wave must take part.
+// Counts over a wave, and sums over groups of neighbouring lanes. Every lane of the wave must take part.
 #pragma once
 
 #include "common/scalars.hip"
 
 namespace kiln {
 
+/// In how many lanes it holds.
+KILN_DEVICE unsigned count_lanes(bool condition) { return count_bits(ballot(condition)); }
+
+/// Numbers the lanes in which it holds, from `count` on, and adds them to that. The other lanes get the
+/// number that the next would.
+KILN_DEVICE unsigned number_lanes(bool condition, unsigned& count) {
+  const u64 lanes = ballot(condition);
+  const unsigned number = count + count_bits(lanes & ((u64{1} << threadIdx.x % wave_size) - 1));
+  count += count_bits(lanes);
+  return number;
+}
+
 template <int Lanes>
 struct LaneGroup {
   static_assert(Lanes >= 1 && Lanes <= wave_size && (Lanes & (Lanes - 1)) == 0,
                 "a group is a power of two of lanes within one wave");
+
+  static constexpr int lanes = Lanes;
 
   static KILN_DEVICE int lane() { return static_cast<int>(threadIdx.x % Lanes); }
   static KILN_DEVICE int index_in_block() { return static_cast<int>(threadIdx.x / Lanes); }
@@ -16,9 +30,9 @@ struct LaneGroup {
   /// Every lane gets the sum.
   template <class T>
   static KILN_DEVICE T sum(T value) {
-#pragma unroll
-    for (int mask = Lanes / 2; mask > 0; mask /= 2) value = value + shuffle_xor(value, mask);
-    return value;
+    T values[] = {value};
+    sum_all(values);
+    return values[0];
   }
 
   /// The same for several values, whose shuffles then overlap.

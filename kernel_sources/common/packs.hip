@@ -19,31 +19,40 @@ struct Access {
   using Values = Pack<T, Count, alignment>;
   /// Compilers split an access to many 16-bit members, but not one to words.
   static constexpr bool by_words = sizeof(T) == 2 && Count > 1;
-  using Words = Pack<u32, (bytes + 3) / 4, (alignment > 4 ? alignment : 4)>;
+  /// What is moved.
+  using Raw = Choose<by_words, Pack<u32, (bytes + 3) / 4, (alignment > 4 ? alignment : 4)>, Values>;
 
-  static KILN_DEVICE Values load(const T* source) {
+  static KILN_DEVICE Values values_of(const Raw& raw) {
     if constexpr (by_words) {
-      const Words words = *reinterpret_cast<const Words*>(source);
       Values values;
 #pragma unroll
       for (int i = 0; i < Count; i += 2)
-        split_pair(words.elements[i / 2], values.elements[i], values.elements[i + 1]);
+        split_pair(raw.elements[i / 2], values.elements[i], values.elements[i + 1]);
       return values;
     } else {
-      return *reinterpret_cast<const Values*>(source);
+      return raw;
     }
   }
 
-  static KILN_DEVICE void store(T* destination, const Values& values) {
+  static KILN_DEVICE Raw raw_of(const Values& values) {
     if constexpr (by_words) {
-      Words words;
+      Raw raw;
 #pragma unroll
       for (int i = 0; i < Count; i += 2)
-        words.elements[i / 2] = pair_of(values.elements[i], values.elements[i + 1]);
-      *reinterpret_cast<Words*>(destination) = words;
+        raw.elements[i / 2] = pair_of(values.elements[i], values.elements[i + 1]);
+      return raw;
     } else {
-      *reinterpret_cast<Values*>(destination) = values;
+      return values;
     }
+  }
+
+  static KILN_DEVICE Values load(const T* source) {
+    const Raw raw = *reinterpret_cast<const Raw*>(source);
+    return values_of(raw);
+  }
+
+  static KILN_DEVICE void store(T* destination, const Values& values) {
+    *reinterpret_cast<Raw*>(destination) = raw_of(values);
   }
 
   /// From global to shared memory, or zeros if the source does not exist. See `await_copies`.
@@ -82,6 +91,32 @@ KILN_DEVICE void prefetch([[maybe_unused]] ByteRange range, [[maybe_unused]] uns
   for (unsigned at = thread * step; at < range.bytes; at += threads * step)
     asm volatile("prefetch.global.L2 [%0];" : : "l"(static_cast<const char*>(range.first) + at));
 #endif
+}
+
+/// The same by one thread, for the whole 16-byte pieces of the range.
+KILN_DEVICE void prefetch([[maybe_unused]] ByteRange range) {
+#if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 900
+  const unsigned skipped = -static_cast<unsigned>(reinterpret_cast<u64>(range.first)) % 16;
+  if (range.bytes >= skipped + 16)
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;"
+                 :
+                 : "l"(static_cast<const char*>(range.first) + skipped),
+                   "r"((range.bytes - skipped) / 16 * 16));
+#else
+  prefetch(range, 0, 1);
+#endif
+}
+
+/// With `Once`, caches that have a means to drop the line first.
+template <bool Once, class Raw>
+KILN_DEVICE void load_to(Raw& destination, const Raw* source) {
+#ifdef __CUDACC_RTC__
+  if constexpr (Once && alignof(Raw) == 16) {
+    destination = bit_cast<Raw>(__ldcs(reinterpret_cast<const uint4*>(source)));
+    return;
+  }
+#endif
+  destination = *source;
 }
 
 /// Closes the group of copies that this thread has started since the last one.

@@ -127,6 +127,17 @@ KILN_DEVICE bool any_lane(bool condition) {
 #endif
 }
 
+/// A bit for each lane in which it holds. Every lane of the wave must call it.
+KILN_DEVICE u64 ballot(bool condition) {
+#ifdef __CUDACC_RTC__
+  return __ballot_sync(~0U, condition);
+#else
+  return __ballot(condition ? 1 : 0);
+#endif
+}
+
+KILN_DEVICE unsigned count_bits(u64 bits) { return __popcll(bits); }
+
 /// Orders shared-memory accesses among the lanes of a wave, which need not run in lockstep.
 KILN_DEVICE void sync_wave() {
 #if defined(__CUDACC_RTC__) || defined(KILN_EMULATOR)

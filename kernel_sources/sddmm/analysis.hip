@@ -1,74 +1,118 @@
 // Checks every index of a pattern, and estimates from a sample how local its columns are.
 #pragma once
 
-#include "common/lanes.hip"
-#include "sddmm/coo.hip"
+#include "sddmm/formats.hip"
 
 namespace kiln::sddmm_kernels {
 
-template <class Index, int Threads>
-struct Analysis {
+template <class Format>
+class Analysis {
+  using Index = typename Format::Index;
+  using Entry = Position<Index>;
+  using Wave = LaneGroup<wave_size>;
+
+  static constexpr i64 most_samples = 2048;
+  static constexpr int per_lane = reuse_window / wave_size;
+
+ public:
   using Arguments = AnalysisArguments;
-  static constexpr int threads = Threads;
-  static constexpr i64 most_samples = 4096;
+  static constexpr int threads = analysis_threads;
 
-  static KILN_DEVICE void add(u64* total, u64 value) {
-    value = LaneGroup<wave_size>::sum(value);
-    if (LaneGroup<wave_size>::lane() == 0 && value != 0) atomicAdd(total, value);
+  static KILN_DEVICE void run(const Arguments& arguments) {
+    PatternTotals own{};
+    if constexpr (Format::has_offsets) check_offsets(arguments, own);
+    check_entries(arguments, own);
+    sample_entries(arguments.pattern, own);
+
+    PatternTotals& totals = *arguments.totals;
+    if (own.first_bad_entry != 0) atomicMax(&totals.first_bad_entry, own.first_bad_entry);
+    if (own.first_bad_offset != 0) atomicMax(&totals.first_bad_offset, own.first_bad_offset);
+    if (Wave::lane() != 0) return;
+    add(totals.row_runs, own.row_runs);
+    add(totals.samples, own.samples);
+    add(totals.reused_samples, own.reused_samples);
+    add(totals.distance_bits, own.distance_bits);
   }
 
-  static KILN_DEVICE void check_entries(const CooPattern& pattern, PatternTotals& totals) {
-    u64 row_runs = 0;
-    u64 first_bad_entry = 0;
-    for (i64 entry = grid_thread(); entry < pattern.entries; entry += grid_threads()) {
-      const auto position = Position<Index>::read(pattern, entry);
-      if (position.is_padding()) continue;
-      if (first_bad_entry == 0 && !position.from_zero(pattern).is_inside(pattern))
-        first_bad_entry = pattern.entries - entry;
-      if (entry == 0 || Position<Index>::read(pattern, entry - 1).row != position.row) ++row_runs;
+ private:
+  static KILN_DEVICE void add(u64& total, u64 value) {
+    if (value != 0) atomicAdd(&total, value);
+  }
+
+  static KILN_DEVICE void check_offsets(const Arguments& arguments, PatternTotals& own) {
+    const Pattern& pattern = arguments.pattern;
+    const i64 count = arguments.batches * (pattern.rows + 1);
+    for (i64 at = grid_thread(); at < count; at += grid_threads()) {
+      const i64 row = at % (pattern.rows + 1);
+      const auto* offsets = of_batch<typename Format::Offset>(pattern.row_indices, at / (pattern.rows + 1));
+      const u64 offset = offsets[row];
+      const bool is_good =
+          row == 0 ? offset == static_cast<u64>(pattern.base)
+                   : offset >= offsets[row - 1] && offset <= static_cast<u64>(pattern.entries + pattern.base);
+      if (!is_good) own.first_bad_offset = greatest<u64>(own.first_bad_offset, count - at);
     }
-    if (first_bad_entry != 0) atomicMax(&totals.first_bad_entry, first_bad_entry);
-    add(&totals.row_runs, row_runs);
   }
 
-  static KILN_DEVICE bool is_reused(const CooPattern& pattern, i64 entry) {
-    const auto* columns = static_cast<const Index*>(pattern.column_indices);
-    int matches = 0;
-#pragma unroll 16
-    for (i64 earlier = entry < reuse_window ? 0 : entry - reuse_window; earlier < entry; ++earlier)
-      matches += static_cast<int>(columns[earlier] == columns[entry]);
-    return matches > 0;
+  static KILN_DEVICE bool is_padding(const Pattern& pattern, Entry entry) {
+    return Format::has_offsets ? entry.from_zero(pattern).row == static_cast<Index>(pattern.rows)
+                               : entry.has_negative();
   }
 
-  static KILN_DEVICE u64 distance_bits(const CooPattern& pattern, Position<Index> position) {
+  static KILN_DEVICE void check_entries(const Arguments& arguments, PatternTotals& own) {
+    const Pattern& pattern = arguments.pattern;
+    const i64 runs = (pattern.entries - 1) / reuse_window + 1;
+    for (i64 run = grid_thread() / wave_size; run < arguments.batches * runs;
+         run += grid_threads() / wave_size) {
+      const i64 batch = run / runs;
+      const i64 first = run % runs * reuse_window;
+      const int count = static_cast<int>(least<i64>(pattern.entries - first, reuse_window));
+      // With the entry before, to tell whether the first starts a row.
+      const int before = first == 0 ? 0 : 1;
+      const Format format(pattern, batch, first - before, count + before);
+#pragma unroll
+      for (int i = 0; i < per_lane; ++i) {
+        const int at = least(i * wave_size + Wave::lane(), count - 1) + before;
+        const Entry entry = format.position(at);
+        const bool starts_row = at == 0 || format.position(at - 1).row != entry.row;
+        const bool is_real = i * wave_size + Wave::lane() < count && !is_padding(pattern, entry);
+        if (is_real && !entry.from_zero(pattern).is_inside(pattern))
+          own.first_bad_entry = greatest<u64>(
+              own.first_bad_entry, (arguments.batches - batch) * pattern.entries - format.place(at));
+        own.row_runs += count_lanes(is_real && starts_row);
+      }
+    }
+  }
+
+  static KILN_DEVICE u64 distance_bits(const Pattern& pattern, Entry entry) {
     const double slope = static_cast<double>(pattern.columns) / static_cast<double>(pattern.rows);
-    const i64 diagonal = static_cast<i64>(static_cast<double>(position.row) * slope);
-    const i64 distance = static_cast<i64>(position.column) - diagonal;
+    const i64 diagonal = static_cast<i64>(static_cast<double>(entry.row) * slope);
+    const i64 distance = static_cast<i64>(entry.column) - diagonal;
     return 64 - __clzll(distance < 0 ? -distance : distance);
   }
 
-  static KILN_DEVICE void sample_entries(const CooPattern& pattern, PatternTotals& totals) {
-    const i64 spacing = (pattern.entries + most_samples - 1) / most_samples;
-    u64 samples = 0;
-    u64 reused = 0;
-    u64 bits = 0;
-    for (i64 sample = grid_thread(); sample < most_samples; sample += grid_threads()) {
+  /// Of the first batch. A wave takes a sample, and every lane gets the totals.
+  static KILN_DEVICE void sample_entries(const Pattern& pattern, PatternTotals& own) {
+    const i64 spacing = (pattern.entries - 1) / most_samples + 1;
+    for (i64 sample = grid_thread() / wave_size; sample < most_samples;
+         sample += grid_threads() / wave_size) {
       // An even spacing could meet the same place in every row of a mesh.
-      const i64 entry = sample * spacing + (sample * 2654435761LL >> 8) % spacing;
-      const auto position = Position<Index>::read(pattern, entry, entry < pattern.entries).from_zero(pattern);
-      if (!position.is_inside(pattern)) continue;
-      ++samples;
-      reused += static_cast<u64>(is_reused(pattern, entry));
-      bits += distance_bits(pattern, position);
+      const i64 chosen = sample * spacing + (sample * 2654435761LL >> 8) % spacing;
+      if (chosen >= pattern.entries) continue;
+      const int earlier = static_cast<int>(least<i64>(chosen, reuse_window));
+      const Format format(pattern, 0, chosen - earlier, earlier + 1);
+      const Entry entry = format.position(earlier);
+      bool is_reused = false;
+#pragma unroll
+      for (int i = 0; i < per_lane; ++i) {
+        const int at = i * wave_size + Wave::lane();
+        is_reused |= format.position(least(at, earlier)).column == entry.column && at < earlier;
+      }
+      is_reused = any_lane(is_reused);
+      if (!entry.from_zero(pattern).is_inside(pattern)) continue;
+      ++own.samples;
+      own.reused_samples += static_cast<u64>(is_reused);
+      own.distance_bits += distance_bits(pattern, entry.from_zero(pattern));
     }
-    add(&totals.samples, samples);
-    add(&totals.reused_samples, reused);
-    add(&totals.distance_bits, bits);
-  }
-
-  static KILN_DEVICE void run(const Arguments& arguments) {
-    check_entries(arguments.pattern, *arguments.totals);
-    sample_entries(arguments.pattern, *arguments.totals);
   }
 };
 

@@ -1,123 +1,111 @@
-// SDDMM by entries: a group of lanes shares each dot product and walks along consecutive entries.
+// SDDMM. A wave locates a run of entries, works out their dot products, and stores them.
 #pragma once
 
-#include "sddmm/coo.hip"
-#include "sddmm/fragment.hip"
+#include "sddmm/dots.hip"
+#include "sddmm/strips.hip"
 
 namespace kiln::sddmm_kernels {
 
-/// A group has `Unroll` entries in flight and takes `Walk` such rounds. With `KeepRow` it loads a row of A
-/// only when the row changes, which pays on long rows and stalls on short ones.
-template <class Tile, class Index, bool OneTile, bool ContiguousA, bool ContiguousB, int Threads, int Unroll,
-          int Walk, bool KeepRow>
-struct Product {
+/// A wave lives for only a few hundred instructions, so what a call does not use is left out of the kernel.
+template <class Format, class Products, bool Batched, bool Sliced, bool Prefetches>
+class Product {
+  using Index = typename Format::Index;
+  using Entry = Position<Index>;
+  using Element = typename Products::Element;
+  using Sum = typename Products::Sum;
+
+  static constexpr int per_wave = Products::per_wave;
+  static constexpr int per_lane = Products::per_lane;
+
+ public:
   using Arguments = ProductArguments;
-  using T = typename Tile::Element;
-  using Group = typename Tile::Group;
-
-  static constexpr int threads = Threads;
-  static constexpr int entries_per_group = Unroll * Walk;
-  static constexpr int entries_per_block = Threads / Tile::lanes * entries_per_group;
-  static_assert(Threads % wave_size == 0, "shuffles need whole waves");
-  static_assert(OneTile || !KeepRow, "a row can be kept only if one tile holds all of it");
-
-  struct Round {
-    Position<Index> positions[Unroll];
-
-    static KILN_DEVICE Round at(const CooPattern& pattern, i64 first, int entries_left) {
-      Round round;
-#pragma unroll
-      for (int u = 0; u < Unroll; ++u)
-        round.positions[u] = Position<Index>::read(pattern, first + u, u < entries_left);
-      return round;
-    }
-
-    /// Makes the indices zero-based and returns a bit for each real entry. Padding is pointed at
-    /// vector 0, so that the loads need no branch.
-    KILN_DEVICE unsigned resolve(const CooPattern& pattern) {
-      unsigned real = 0;
-#pragma unroll
-      for (int u = 0; u < Unroll; ++u) {
-        const Position<Index> position = positions[u].from_zero(pattern);
-        const bool inside = position.is_inside(pattern);
-        real |= static_cast<unsigned>(inside) << u;
-        positions[u] = {inside ? position.row : 0, inside ? position.column : 0};
-      }
-      return real;
-    }
-  };
-
-  struct Row {
-    Index index;
-    Tile fragment;
-  };
-
-  static KILN_DEVICE void add_tile(const Arguments& arguments, const Round& round, i64 start, int length,
-                                   Row& row, T (&sums)[Unroll]) {
-    Tile columns[Unroll];
-#pragma unroll
-    for (int u = 0; u < Unroll; ++u)
-      columns[u].template load<ContiguousB>(arguments.b, round.positions[u].column, start, length);
-#pragma unroll
-    for (int u = 0; u < Unroll; ++u) {
-      if (!KeepRow || round.positions[u].row != row.index) {
-        row.index = round.positions[u].row;
-        row.fragment.template load<ContiguousA>(arguments.a, row.index, start, length);
-      }
-      // Summing each tile on its own keeps the rounding error of a long k small.
-      const T part = row.fragment.dot(arguments.conjugate_a, columns[u], length);
-      sums[u] = OneTile ? part : sums[u] + part;
-    }
-  }
-
-  static KILN_DEVICE void add_tiles(const Arguments& arguments, const Round& round, i64 k, Row& row,
-                                    T (&sums)[Unroll]) {
-    if constexpr (OneTile) {
-      add_tile(arguments, round, 0, static_cast<int>(k), row, sums);
-    } else {
-#pragma unroll 1
-      for (i64 start = 0; start < k; start += Tile::tile)
-        add_tile(arguments, round, start, k - start < Tile::tile ? static_cast<int>(k - start) : Tile::tile,
-                 row, sums);
-    }
-  }
-
-  static KILN_DEVICE void walk(const Arguments& arguments, i64 first, T alpha, T beta) {
-    const i64 k = equals(alpha, 0) ? 0 : arguments.k;
-    const i64 entries_to_end = arguments.pattern.entries - first;
-    const int entries =
-        entries_to_end < entries_per_group ? static_cast<int>(entries_to_end) : entries_per_group;
-    Row row;
-    row.index = Position<Index>::none;
-    Round next = Round::at(arguments.pattern, first, entries);
-#pragma unroll 1
-    for (int step = 0; step < Walk; ++step, first += Unroll) {
-      Round round = next;
-      const unsigned real = round.resolve(arguments.pattern);
-      // Fetched a round ahead, so that their latency hides behind this round's loads.
-      if (step + 1 < Walk) next = Round::at(arguments.pattern, first + Unroll, entries - (step + 1) * Unroll);
-
-      T sums[Unroll] = {};
-      add_tiles(arguments, round, k, row, sums);
-      Group::sum_each(sums, [&](int u, T sum) {
-        if (((real >> u) & 1U) == 0) return;
-        T& value = static_cast<T*>(arguments.values)[first + u];
-        T result{};
-        if (!equals(beta, 0)) result = multiply_add(beta, value, result);
-        if (k > 0) result = multiply_add(alpha, conjugate_if(arguments.conjugate_sum, sum), result);
-        value = result;
-      });
-    }
-  }
+  static constexpr int threads = Products::waves * wave_size;
 
   static KILN_DEVICE void run(const Arguments& arguments) {
-    const T alpha = read_scalar<T>(arguments.alpha);
-    const T beta = read_scalar<T>(arguments.beta);
-    if (equals(alpha, 0) && equals(beta, 1)) return;
-#pragma unroll 1
-    for (i64 start = i64{blockIdx.x} * entries_per_block; start < arguments.pattern.entries;
-         start += i64{gridDim.x} * entries_per_block)
-      walk(arguments, start + Group::index_in_block() * entries_per_group, alpha, beta);
+    const unsigned thread = blockIdx.x * threads + threadIdx.x;
+    if constexpr (Prefetches) prefetch_shares(arguments);
+    const Pattern& pattern = arguments.pattern;
+    const i64 batch = Batched ? arguments.first_batch + blockIdx.y : 0;
+    const i64 first =
+        arguments.first_block * (Products::waves * per_wave) + i64{thread / wave_size} * per_wave;
+    if (first >= pattern.entries) return;
+    const int count = static_cast<int>(least<i64>(pattern.entries - first, per_wave));
+    const Format format(pattern, batch, first, count);
+    Entry entries[per_lane];
+    bool is_real[per_lane];
+    locate(pattern, format, count, entries, is_real);
+
+    const Sum alpha = read_scalar<Sum>(arguments.alpha);
+    const Sum beta = read_scalar<Sum>(arguments.beta);
+    const bool has_product = arguments.k > 0 && !equals(alpha, 0);
+    if (!has_product && equals(beta, 1)) return;
+    Sum sums[per_lane]{};
+    if (has_product) Products::multiply(arguments, batch, count, entries, sums);
+    if (Sliced && !finish_slice(arguments, batch * pattern.entries + first, is_real, sums)) return;
+
+    const Sum factor = select(has_product, alpha, Sum{});
+#pragma unroll
+    for (Sum& sum : sums) sum = factor * conjugate_if(arguments.conjugate_sum, sum);
+    if (sizeof(Element) == 2 && arguments.has_wide_values) {
+      store(of_batch<Sum>(arguments.values, batch), format, is_real, sums, beta);
+    } else {
+      store(of_batch<Element>(arguments.values, batch), format, is_real, sums, beta);
+    }
+  }
+
+ private:
+  /// Each round of a wave waits for its slowest load, so even a few from memory would set the pace.
+  static KILN_DEVICE void prefetch_shares(const Arguments& arguments) {
+    const bool is_own = threadIdx.x >= streamed_arrays;
+    // Nobody comes before the first blocks, so they fetch their own as well.
+    if (threadIdx.x >= (blockIdx.x < arguments.lead ? 2 : 1) * streamed_arrays) return;
+    const Streamed& array = arguments.streamed[threadIdx.x % streamed_arrays];
+    const u64 start = u64{blockIdx.x + (is_own ? 0 : arguments.lead)} * array.share;
+    if (start < array.bytes)
+      prefetch({static_cast<const char*>(array.first) + start,
+                static_cast<unsigned>(least<u64>(array.bytes - start, array.share))});
+  }
+
+  /// Padding is pointed at a vector that exists, so that the loads need no branch.
+  static KILN_DEVICE void locate(const Pattern& pattern, const Format& format, int count,
+                                 Entry (&entries)[per_lane], bool (&is_real)[per_lane]) {
+#pragma unroll
+    for (int i = 0; i < per_lane; ++i) entries[i] = format.position(least(slot(i), count - 1));
+#pragma unroll
+    for (int i = 0; i < per_lane; ++i) {
+      const Entry entry = entries[i].from_zero(pattern);
+      is_real[i] = slot(i) < count && entry.is_inside(pattern);
+      entries[i] = {least(entry.row, static_cast<Index>(pattern.rows - 1)),
+                    least(entry.column, static_cast<Index>(pattern.columns - 1))};
+    }
+  }
+
+  /// Adds the sums of the earlier slices of k, and says whether they are now whole.
+  static KILN_DEVICE bool finish_slice(const Arguments& arguments, i64 first, const bool (&is_real)[per_lane],
+                                       Sum (&sums)[per_lane]) {
+    if (arguments.is_first_slice && arguments.is_last_slice) return true;
+    Sum* partial_sums = static_cast<Sum*>(arguments.partial_sums) + first;
+#pragma unroll
+    for (int i = 0; i < per_lane; ++i)
+      if (is_real[i] && !arguments.is_first_slice) sums[i] = sums[i] + partial_sums[slot(i)];
+    if (arguments.is_last_slice) return true;
+#pragma unroll
+    for (int i = 0; i < per_lane; ++i)
+      if (is_real[i]) partial_sums[slot(i)] = sums[i];
+    return false;
+  }
+
+  template <class Value>
+  static KILN_DEVICE void store(const Value* values, const Format& format, const bool (&is_real)[per_lane],
+                                Sum (&results)[per_lane], Sum beta) {
+    if (!equals(beta, 0)) {
+#pragma unroll
+      for (int i = 0; i < per_lane; ++i)
+        if (is_real[i]) results[i] = multiply_add(beta, as<Sum>(values[format.place(slot(i))]), results[i]);
+    }
+#pragma unroll
+    for (int i = 0; i < per_lane; ++i)
+      if (is_real[i]) const_cast<Value*>(values)[format.place(slot(i))] = as<Value>(results[i]);
   }
 };
 

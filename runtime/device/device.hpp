@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -33,6 +34,16 @@ struct Extent {
 
   unsigned x = 1, y = 1, z = 1;
 };
+
+/// Covers a grid of any size. During `launch(blocks)`, `x` and `y` are the part's first block; afterwards, 0.
+template <class Launch>
+void for_each_launch(std::int64_t width, std::int64_t height, long long& x, long long& y, Launch launch) {
+  for (y = 0; y < height; y += Extent::most_blocks_in_y)
+    for (x = 0; x < width; x += Extent::most_blocks_in_x)
+      launch(Extent{static_cast<unsigned>(std::min<std::int64_t>(width - x, Extent::most_blocks_in_x)),
+                    static_cast<unsigned>(std::min<std::int64_t>(height - y, Extent::most_blocks_in_y))});
+  x = y = 0;
+}
 
 struct LaunchShape {
   Extent blocks;

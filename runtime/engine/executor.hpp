@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <any>
 #include <string>
 #include <unordered_map>
@@ -34,7 +35,7 @@ class Executor {
   const Variant& variant(const Problem& problem, Describe describe_call) {
     if (forced_) return *forced_;
     if (!last_ || last_->problem != problem) {
-      ++variant_changes_;
+      last_call_ = nullptr;
       const auto found = variants_.find(problem);
       last_ = found != variants_.end() ? &found->second : &choose(problem, describe_call());
     }
@@ -58,15 +59,27 @@ class Executor {
   /// call.
   void force(const Variant* variant) {
     forced_ = variant;
-    ++variant_changes_;
+    last_call_ = nullptr;
   }
   std::vector<Resource> load(const std::vector<KernelSource>& sources);
 
   const Variant* last_variant() const { return forced_ ? forced_ : last_; }
-  /// Where an operation may keep what spares a like call its work. It holds while `variant_changes` stays the
-  /// same.
-  std::any& last_call() { return last_call_; }
-  std::uint64_t variant_changes() const { return variant_changes_; }
+
+  /// Keeps what spares a like call its work, until the variant changes. Only the first of a type allocates.
+  template <class Call>
+  void keep_call(const Call& call) {
+    auto kept =
+        std::ranges::find_if(kept_calls_, [](std::any& any) { return std::any_cast<Call>(&any) != nullptr; });
+    last_call_ = kept != kept_calls_.end() ? &*kept : &kept_calls_.emplace_back(call);
+    *std::any_cast<Call>(last_call_) = call;
+  }
+
+  /// Null unless the last one kept has this type.
+  template <class Call>
+  Call* last_call() {
+    return std::any_cast<Call>(last_call_);
+  }
+
   int compile_count() const { return compile_count_; }
 
  private:
@@ -81,8 +94,8 @@ class Executor {
   std::unordered_map<Problem, std::vector<Resource>, ProblemHash> analyses_;
   const Variant* last_ = nullptr;
   const Variant* forced_ = nullptr;
-  std::any last_call_;
-  std::uint64_t variant_changes_ = 0;
+  std::vector<std::any> kept_calls_;
+  std::any* last_call_ = nullptr;
   int compile_count_ = 0;
 };
 

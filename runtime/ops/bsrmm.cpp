@@ -26,21 +26,21 @@ class Bsrmm final : public Operation {
                   bsrmm::tunables()) {}
 
   bool allows(const Problem& problem, const Architecture& architecture, const Config& config) const override {
-    return Tiling::is_legal(problem, Knobs::of(config), architecture);
+    return Tiling::is_legal(problem, knobs_of<Knobs>(config), architecture);
   }
 
   bool rules_out(const Problem& problem, const Architecture& architecture,
                  const Config& config) const override {
-    return Knobs::of(config).clash(problem, architecture);
+    return knobs_of<Knobs>(config).clash(problem, architecture);
   }
 
   Config default_config(const Problem& problem, const Architecture& architecture) const override {
-    return default_knobs(problem, architecture).config();
+    return config_of(default_knobs(problem, architecture));
   }
 
   std::vector<KernelSource> kernels(const Problem& problem, const Architecture& architecture,
                                     const Config& config) const override {
-    return Tiling(problem, Knobs::of(config), architecture).kernels();
+    return Tiling(problem, knobs_of<Knobs>(config), architecture).kernels();
   }
 
   /// Other types, blocks and layouts want other algorithms.

@@ -12,23 +12,14 @@ namespace {
 /// With fewer tiles than fill this share of the compute units, long rows are worth a thread block each.
 constexpr std::int64_t idle_share = 2;
 constexpr std::int64_t long_row_rounds = 16;
-/// Bounds the workspace: B is packed and multiplied in parts of about this many L2 caches.
-constexpr std::int64_t packed_caches = 8;
 /// An array that takes more than this share of the L2 cache would hold up the loads that it is meant to help.
 constexpr std::int64_t prefetched_share = 8;
 /// For each compute unit: about the threads that start at once.
 constexpr int prefetching_threads = 512;
 constexpr int prefetched_b = 2;
 
-/// As far as the host can tell.
-bool is_zero(const ScalarArgument& scalar) {
-  return scalar.pointer == nullptr &&
-         std::ranges::all_of(scalar.bytes, [](unsigned char byte) { return byte == 0; });
-}
-
 /// A call that took one launch.
 struct Launched {
-  std::uint64_t variant_changes;
   kiln_operation op_b;
   untyped::Bsr a;
   untyped::Dense b;
@@ -45,14 +36,6 @@ bool is_same(const untyped::Bsr& matrix, const untyped::Bsr& other) {
                     a.values, a.type, a.index_type, a.direction, a.base);
   };
   return fields(matrix) == fields(other);
-}
-
-bool differs_only_in_place(const untyped::Dense& matrix, const untyped::Dense& other) {
-  const auto fields = [](const untyped::Dense& dense) {
-    return std::tuple(dense.rows, dense.columns, dense.leading_dimension, dense.type, dense.order,
-                      reinterpret_cast<std::uintptr_t>(dense.values) % widest_access);
-  };
-  return matrix.values != nullptr && fields(matrix) == fields(other);
 }
 
 class Launches {
@@ -89,20 +72,18 @@ class Launches {
   void pack_and_multiply() {
     const std::int64_t k = a_.block_columns * a_.block_dim;
     const std::int64_t n = call_.c.columns;
-    const std::int64_t affordable = packed_caches * l2_bytes_ / (k * type_.bytes);
-    const std::int64_t width = round_up(std::clamp<std::int64_t>(affordable, 1, Transposer::most_columns),
+    const Packer packer(type_, variant_.problem[trait::n]);
+    const std::int64_t width = round_up(std::max<std::int64_t>(packer.affordable_columns(k, device_), 1),
                                         tiling_.columns_per_block());
-    const Transposer transposer(type_, variant_.problem[trait::n]);
-    void* workspace = executor_.workspace(transposer.bytes(k, std::min(width, n)));
+    void* workspace = executor_.workspace(packer.bytes(k, std::min(width, n)));
     for (std::int64_t first = 0; first < n; first += width) {
       const auto from_first = [&](const untyped::Dense& matrix) {
         return static_cast<const char*>(matrix.values) + first * matrix.leading_dimension * type_.bytes;
       };
-      const untyped::Dense part{
-          k,       std::min(width, n - first), call_.b.leading_dimension, from_first(call_.b),
-          a_.type, kiln_order_column};
-      const untyped::Dense b = transposer.pack(executor_, variant_.kernels[1], part, workspace);
-      multiply(b, b.columns, from_first(call_.c), part.columns);
+      untyped::Dense part{k,       std::min(width, n - first), call_.b.leading_dimension, from_first(call_.b),
+                          a_.type, kiln_order_column};
+      packer.pack(executor_, variant_.kernels[1], std::array{&part}, workspace);
+      multiply(part, part.leading_dimension, from_first(call_.c), part.columns);
     }
   }
 
@@ -126,26 +107,15 @@ class Launches {
     const std::int64_t height = rows_first ? column_groups : row_groups;
     LaunchShape shape{
         {}, {static_cast<unsigned>(knobs_.threads)}, static_cast<unsigned>(tiling_.shared_bytes())};
-    for (y = 0; y < height; y += Extent::most_blocks_in_y) {
-      for (x = 0; x < width; x += Extent::most_blocks_in_x) {
-        shape.blocks = {static_cast<unsigned>(std::min<std::int64_t>(width - x, Extent::most_blocks_in_x)),
-                        static_cast<unsigned>(std::min<std::int64_t>(height - y, Extent::most_blocks_in_y))};
-        executor_.launch(variant_.kernels[0], shape, arguments_);
-      }
-    }
+    for_each_launch(width, height, x, y, [&](Extent blocks) {
+      shape.blocks = blocks;
+      executor_.launch(variant_.kernels[0], shape, arguments_);
+    });
     if (knobs_.pack != 0 || !has_product_ || width > Extent::most_blocks_in_x ||
         height > Extent::most_blocks_in_y)
       return;
-    x = y = 0;
-    const Launched launched{
-        executor_.variant_changes(), call_.op_b, a_,        call_.b, call_.c, &type_.compute(),
-        variant_.kernels.data(),     shape,      arguments_};
-    // Assigning to the one that is there allocates nothing.
-    if (auto* last = std::any_cast<Launched>(&executor_.last_call())) {
-      *last = launched;
-    } else {
-      executor_.last_call() = launched;
-    }
+    executor_.keep_call(Launched{call_.op_b, a_, call_.b, call_.c, &type_.compute(), variant_.kernels.data(),
+                                 shape, arguments_});
   }
 
   /// Fewer than the tiling has room for, if the rows are few and long: the other teams then share them.
@@ -164,9 +134,7 @@ class Launches {
     arguments_.prefetched[0] = if_small(a_.row_offsets, (a_.block_rows + 1) * index);
     arguments_.prefetched[1] = if_small(a_.column_indices, a_.blocks * index);
     const untyped::Dense& b = call_.b;
-    const std::int64_t lines = b.order == kiln_order_row ? b.rows : b.columns;
-    const std::int64_t span =
-        (lines - 1) * b.leading_dimension + (b.order == kiln_order_row ? b.columns : b.rows);
+    const std::int64_t span = span_of(b);
     const bool is_mostly_used = variant_.problem[trait::reuse] != 0 && span <= 2 * b.rows * b.columns;
     if (knobs_.pack == 0 && is_mostly_used)
       arguments_.prefetched[prefetched_b] = if_small(b.values, span * type_.bytes);
@@ -181,7 +149,7 @@ class Launches {
   const ElementType& type_ = element_type_at(variant_.problem[trait::type]);
   const DeviceInfo& device_ = executor_.device().info();
   const std::int64_t l2_bytes_ = static_cast<std::int64_t>(device_.l2_bytes);
-  const Knobs knobs_ = Knobs::of(variant_.selection.config);
+  const Knobs knobs_ = knobs_of<Knobs>(variant_.selection.config);
   const Tiling tiling_{variant_.problem, knobs_, device_.architecture};
   bsrmm_kernels::Arguments arguments_{};
 };
@@ -189,10 +157,9 @@ class Launches {
 }  // namespace
 
 bool launch_again(Executor& executor, const untyped::Bsrmm& call) {
-  auto* last = std::any_cast<Launched>(&executor.last_call());
-  if (!last || last->variant_changes != executor.variant_changes() || call.op_b != last->op_b ||
-      !is_same(call.a, last->a) || !differs_only_in_place(call.b, last->b) ||
-      !differs_only_in_place(call.c, last->c))
+  auto* last = executor.last_call<Launched>();
+  if (!last || call.op_b != last->op_b || !is_same(call.a, last->a) ||
+      !differs_only_in_place(call.b, last->b) || !differs_only_in_place(call.c, last->c))
     return false;
   bsrmm_kernels::Arguments& arguments = last->arguments;
   arguments.alpha = scalar_argument(call.alpha, *last->compute, "alpha");

@@ -101,7 +101,7 @@ Tiling::Panel Tiling::a_panel() const {
 Tiling::Panel Tiling::b_panel() const { return panel(!b_by_rows(), columns_per_block()); }
 
 int Tiling::b_alignment() const {
-  return knobs_.pack != 0 ? Transposer::alignment : static_cast<int>(problem_[trait::align]);
+  return knobs_.pack != 0 ? Packer::alignment : static_cast<int>(problem_[trait::align]);
 }
 
 int Tiling::shared_bytes() const {
@@ -197,7 +197,7 @@ KernelSource Tiling::product_source() const {
 
 std::vector<KernelSource> Tiling::kernels() const {
   std::vector<KernelSource> sources{product_source()};
-  if (knobs_.pack != 0) sources.push_back(Transposer(type_, problem_[trait::n]).source());
+  if (knobs_.pack != 0) sources.push_back(Packer(type_, problem_[trait::n]).source());
   return sources;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/ops/bsrmm.hpp"
-#include "runtime/ops/transpose.hpp"
+#include "runtime/ops/packer.hpp"
 
 namespace kiln::ops::bsrmm {
 
@@ -36,8 +36,6 @@ struct Knobs {
   int unroll = 1;
   int rows_first = 0;
 
-  static Knobs of(const Config& config) { return knobs_of<Knobs>(config); }
-  Config config() const { return config_of(*this); }
   /// Whether some of them cannot go together, whatever those are that still have their first values.
   bool clash(const Problem& problem, const Architecture& architecture) const;
 };
@@ -50,7 +48,7 @@ class Tiling {
   /// Whether it gives a kernel that no other config does, and that has a chance of winning.
   static bool is_legal(const Problem& problem, const Knobs& knobs, const Architecture& architecture);
 
-  /// The product, then the transposer if B is packed.
+  /// The product, then the packer if B is packed.
   std::vector<KernelSource> kernels() const;
 
   /// What a launch must ask for.

@@ -8,15 +8,14 @@
 namespace kiln {
 namespace {
 
-void check_shape(std::int64_t rows, std::int64_t columns, const char* name) {
-  if (rows < 0 || columns < 0)
-    fail(kiln_status_invalid_size, "{} is {} x {}, a negative size", name, rows, columns);
-}
-
-void check_indexing(kiln_indextype type, kiln_index_base base) {
-  if (type != kiln_indextype_i32 && type != kiln_indextype_i64)
-    fail(kiln_status_invalid_value, "{} is not a kiln_indextype", fmt::underlying(type));
-  check_enumerator(base, kiln_index_base_one, "kiln_index_base");
+void check_layout(const untyped::Dense& matrix, const char* name) {
+  element_type(matrix.type);
+  check_enumerator(matrix.order, kiln_order_column, "kiln_order");
+  check_shape(matrix.rows, matrix.columns, name);
+  const std::int64_t least = matrix.order == kiln_order_row ? matrix.columns : matrix.rows;
+  if (matrix.leading_dimension < least)
+    fail(kiln_status_invalid_size, "the leading dimension of {} is {}, but must be at least {}", name,
+         matrix.leading_dimension, least);
 }
 
 }  // namespace
@@ -48,14 +47,27 @@ void check_operation(kiln_operation operation, const char* name) {
          fmt::underlying(operation));
 }
 
+void check_shape(std::int64_t rows, std::int64_t columns, const char* name) {
+  if (rows < 0 || columns < 0)
+    fail(kiln_status_invalid_size, "{} is {} x {}, a negative size", name, rows, columns);
+}
+
+void check_indexing(kiln_indextype type, kiln_index_base base) {
+  if (type != kiln_indextype_i32 && type != kiln_indextype_i64)
+    fail(kiln_status_invalid_value, "{} is not a kiln_indextype", fmt::underlying(type));
+  check_enumerator(base, kiln_index_base_one, "kiln_index_base");
+}
+
+void check_batches(std::int64_t count, std::int64_t stride, const char* name) {
+  if (count < 1 || stride < 0)
+    fail(kiln_status_invalid_value, "{} has {} batches at a stride of {}, but needs at least 1 and 0", name,
+         count, stride);
+}
+
 void check_dense_shape(const untyped::Dense& matrix, const char* name) {
-  element_type(matrix.type);
-  check_enumerator(matrix.order, kiln_order_column, "kiln_order");
-  check_shape(matrix.rows, matrix.columns, name);
-  const std::int64_t least = matrix.order == kiln_order_row ? matrix.columns : matrix.rows;
-  if (matrix.leading_dimension < least)
-    fail(kiln_status_invalid_size, "the leading dimension of {} is {}, but must be at least {}", name,
-         matrix.leading_dimension, least);
+  check_layout(matrix, name);
+  if (matrix.batches != 1)
+    fail(kiln_status_not_implemented, "{} has {} batches, but this operation takes 1", name, matrix.batches);
 }
 
 void check_dense_values(const untyped::Dense& matrix, const char* name) {
@@ -63,21 +75,10 @@ void check_dense_values(const untyped::Dense& matrix, const char* name) {
               "values", name);
 }
 
-void check_dense(const untyped::Dense& matrix, const char* name) {
-  check_dense_shape(matrix, name);
+void check_dense_batch(const untyped::Dense& matrix, const char* name) {
+  check_layout(matrix, name);
+  check_batches(matrix.batches, matrix.batch_stride, name);
   check_dense_values(matrix, name);
-}
-
-void check_sparse(const untyped::Sparse& matrix, const char* name) {
-  const ElementType& type = element_type(matrix.type);
-  check_indexing(matrix.index_type, matrix.base);
-  check_shape(matrix.rows, matrix.columns, name);
-  if (matrix.entries < 0)
-    fail(kiln_status_invalid_size, "{} has {} entries, a negative size", name, matrix.entries);
-  const bool is_empty = matrix.entries == 0;
-  check_array(matrix.row_indices, is_empty, index_bytes(matrix.index_type), "row indices", name);
-  check_array(matrix.column_indices, is_empty, index_bytes(matrix.index_type), "column indices", name);
-  check_array(matrix.values, is_empty, type.alignment(), "values", name);
 }
 
 void check_bsr_shape(const untyped::Bsr& matrix, const char* name) {

@@ -1,9 +1,11 @@
 // What the operations share: facts about types, and checks of operands.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <kiln/untyped.hpp>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "common/scalar_argument.hpp"
@@ -58,13 +60,42 @@ constexpr std::int64_t largest_block = 1 << 15;
 const ElementType& element_type(kiln_datatype datatype);
 void check_array(const void* pointer, bool is_empty, int alignment, const char* role, const char* name);
 void check_operation(kiln_operation operation, const char* name);
+void check_shape(std::int64_t rows, std::int64_t columns, const char* name);
+void check_indexing(kiln_indextype type, kiln_index_base base);
+void check_batches(std::int64_t count, std::int64_t stride, const char* name);
+/// Of a single matrix.
 void check_dense_shape(const untyped::Dense& matrix, const char* name);
 void check_dense_values(const untyped::Dense& matrix, const char* name);
-void check_dense(const untyped::Dense& matrix, const char* name);
-void check_sparse(const untyped::Sparse& matrix, const char* name);
+void check_dense_batch(const untyped::Dense& matrix, const char* name);
 void check_bsr_shape(const untyped::Bsr& matrix, const char* name);
 void check_bsr_arrays(const untyped::Bsr& matrix, const char* name);
 ScalarArgument scalar_argument(untyped::Scalar scalar, const ElementType& type, const char* name);
+
+/// As far as the host can tell.
+inline bool is_zero(const ScalarArgument& scalar) {
+  return scalar.pointer == nullptr &&
+         std::ranges::all_of(scalar.bytes, [](unsigned char byte) { return byte == 0; });
+}
+
+/// Whether the matrix passes every check that the other has passed, and suits the same kernels.
+inline bool differs_only_in_place(const untyped::Dense& matrix, const untyped::Dense& other) {
+  const auto fields = [](const untyped::Dense& dense) {
+    return std::tuple(dense.rows, dense.columns, dense.leading_dimension, dense.type, dense.order,
+                      dense.batches, dense.batch_stride,
+                      reinterpret_cast<std::uintptr_t>(dense.values) % widest_access);
+  };
+  return matrix.values != nullptr && fields(matrix) == fields(other);
+}
+
+inline std::int64_t distinct_batches(const untyped::Dense& matrix) {
+  return matrix.batch_stride == 0 ? 1 : matrix.batches;
+}
+
+/// The elements from the first to the last of one matrix that is not empty.
+inline std::int64_t span_of(const untyped::Dense& matrix) {
+  return matrix.order == kiln_order_row ? (matrix.rows - 1) * matrix.leading_dimension + matrix.columns
+                                        : (matrix.columns - 1) * matrix.leading_dimension + matrix.rows;
+}
 
 /// A matrix without padding.
 inline untyped::Dense packed(std::int64_t rows, std::int64_t columns, const void* values,

@@ -8,15 +8,35 @@
 namespace kiln::ops::sddmm {
 
 namespace trait {
-enum : std::size_t { type, index, a, b, align, k, entries, columns, row_length, pattern };
+enum : std::size_t {
+  format,
+  index,
+  type,
+  a,
+  b,
+  align,
+  strides,
+  k,
+  k_factor,
+  entries,
+  columns,
+  row_length,
+  reuse,
+  batches,
+  pattern
+};
 }
 
+/// To the kernels, CSC is the CSR of the transposed product.
+enum Format : int { coo, coo_aos, csr, ell };
+enum IndexWidths : int { narrow, wide, wide_offsets };
 /// Whether the k elements of an operand's vector lie next to each other.
 enum Layout : int { contiguous, strided };
 /// `unknown` without preprocessing.
 enum PatternKind : int { unknown, scattered, clustered, unsorted };
 
 constexpr Buckets k_buckets{4, 2048, 1};
+/// Of all batches together.
 constexpr Buckets entry_buckets{1 << 12, 1 << 26, 2};
 constexpr Buckets column_buckets{1 << 10, 1 << 24, 2};
 constexpr Buckets row_length_buckets{1, 256, 2};

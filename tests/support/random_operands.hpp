@@ -92,8 +92,9 @@ struct DenseOperand {
     return static_cast<std::size_t>(row * matrix.leading_dimension + column);
   }
 
-  Number at(int row, int column) const {
-    const Number value = array.values()[place(row, column)];
+  Number at(int row, int column, int batch = 0) const {
+    const Number value =
+        array.values()[place(row, column) + static_cast<std::size_t>(batch * matrix.batch_stride)];
     return operation == kiln_operation_conjugate_transpose ? std::conj(value) : value;
   }
 };
@@ -116,6 +117,11 @@ class RandomOperands {
 
   Array array(std::vector<Number> values) const { return array(std::move(values), type_); }
 
+  Array array(std::vector<Number> values, const ElementType& type) const {
+    return {handle_, type, std::move(values),
+            static_cast<std::size_t>(is_tidy_ ? 0 : between(0, 3) * type.alignment())};
+  }
+
   /// Alpha, then beta.
   Array factors() const {
     return array({one_of<Number>({1, 1, {-2, 3}, {-2, 3}, {0.5, 1}, {0.5, 1}, 0}),
@@ -125,9 +131,10 @@ class RandomOperands {
 
   /// `by_rows` and the shape are those of op(matrix). Without `content`, it holds random integers.
   DenseOperand dense(int rows, int columns, kiln_operation operation, bool by_rows, Number padding,
-                     std::optional<Number> content = {}) {
+                     std::optional<Number> content = {}, int batches = 1) {
     const int inner = by_rows ? columns : rows;
-    const int outer = by_rows ? rows : columns;
+    const int lines = by_rows ? rows : columns;
+    const int outer = batches * lines;
     const int leading = inner + (is_tidy_ ? 8 * between(0, 1) : between(0, 3));
     // The array ends with its last element, so that reading on shows.
     std::vector<Number> values =
@@ -140,14 +147,19 @@ class RandomOperands {
     if (operation != kiln_operation_none) std::swap(rows, columns);
     const kiln_order order =
         by_rows == (operation == kiln_operation_none) ? kiln_order_row : kiln_order_column;
-    return {operation, {rows, columns, leading, stored.data(), type_.datatype, order}, std::move(stored)};
+    const int batch_stride = batches > 1 ? lines * leading : 0;
+    return {operation,
+            {rows, columns, leading, stored.data(), type_.datatype, order, batches, batch_stride},
+            std::move(stored)};
   }
 
-  Buffer<char> indices(const std::vector<int>& from_zero) const {
+  Buffer<char> indices(const std::vector<int>& from_zero) const { return indices(from_zero, index_type_); }
+
+  Buffer<char> indices(const std::vector<int>& from_zero, kiln_indextype type) const {
     std::vector<char> bytes;
     for (const std::int64_t counted : from_zero) {
       const std::int64_t index = counted + base_;
-      std::copy_n(reinterpret_cast<const char*>(&index), index_bytes(index_type_), std::back_inserter(bytes));
+      std::copy_n(reinterpret_cast<const char*>(&index), index_bytes(type), std::back_inserter(bytes));
     }
     return {handle_, bytes};
   }
@@ -172,11 +184,6 @@ class RandomOperands {
   const bool is_tidy_ = between(0, 2) != 0;
 
  private:
-  Array array(std::vector<Number> values, const ElementType& type) const {
-    return {handle_, type, std::move(values),
-            static_cast<std::size_t>(is_tidy_ ? 0 : between(0, 3) * type.alignment())};
-  }
-
   std::mt19937 random_{*rc::gen::noShrink(rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<unsigned>()))};
   Variant variant_{};
 };

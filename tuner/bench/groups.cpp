@@ -46,6 +46,26 @@ auto speed_up_with_bar(double least_mean, double least) {
   };
 }
 
+auto sddmm_with_bar(double least_mean) {
+  return [=](const std::vector<Row>& rows) {
+    const auto calls = [](const Row& row) { return row.kiln_analysis_us.value_or(0) / row.kiln_us; };
+    const double most = calls(std::ranges::max(rows, {}, calls));
+    return fmt::format("{}; preprocessing takes at most {:.1f} calls; bar 10: {}",
+                       speed_up_with_bar(least_mean, 1)(rows), most, verdict(most <= 10));
+  };
+}
+
+/// The rows are k 32, 33, 128 and 127 of each pattern.
+std::string summarize_odd_k(const std::vector<Row>& rows) {
+  std::pair<double, std::string> worst;
+  for (std::size_t i = 0; i < rows.size(); i += 2) {
+    const double flops = i % 4 == 0 ? 33.0 / 32 : 127.0 / 128;
+    worst = std::max(worst, {rows[i + 1].kiln_us / flops / rows[i].kiln_us, rows[i + 1].name});
+  }
+  return fmt::format("a flop takes at most {:.2f} times as long as at the aligned k, on {}; bar 1.5: {}",
+                     worst.first, worst.second, verdict(worst.first <= 1.5));
+}
+
 auto share_of_floor_with_bar(double least) {
   return [=](const std::vector<Row>& rows) {
     if (!rows.front().floor_us) return std::string("no floor to compare with");
@@ -200,8 +220,14 @@ std::vector<Case> batched_reduction_cases() {
   return cases;
 }
 
-std::vector<Case> operator+(std::vector<Case> cases, const std::vector<Case>& more) {
-  cases.insert(cases.end(), more.begin(), more.end());
+template <class T>
+std::vector<T> operator+(std::vector<T> items, const std::vector<T>& more) {
+  items.insert(items.end(), more.begin(), more.end());
+  return items;
+}
+
+std::vector<Case> with(const tuner::Request& flags, std::vector<Case> cases) {
+  for (Case& subject : cases) subject.request.insert(flags.begin(), flags.end());
   return cases;
 }
 
@@ -238,15 +264,20 @@ std::vector<Group> standard_groups(const std::filesystem::path& data) {
   const Names random{"uniform:100000:40", "powerlaw:170000:15"};
   const Names graphs{"pubmed", "ca-CondMat", "email-Enron"};
   const Names regular{"bcsstk16", "dlmc-embed"};
-  const Names ks{"4", "32", "100", "256"};
+  const Names all = random + Names{"stencil27:56"} + graphs + regular;
   const auto f32 = [&](const Names& matrices, const Names& lengths) {
     return sddmm_cases(data, matrices, {"f32"}, lengths);
   };
   return {
       {"sddmm",
-       f32(random, ks) + f32({"stencil27:56"}, ks) + f32(graphs, ks) + f32(regular, ks) +
-           sddmm_cases(data, random, {"f64", "c32"}, {"64"}),
-       measure_against_vendor, speed_up_with_bar(3, 1)},
+       f32(all, {"4", "32", "100", "256"}) + sddmm_cases(data, random, {"f64", "c32"}, {"64"}) +
+           with({{"format", "csr"}}, f32(all, {"64"})),
+       measure_against_vendor, sddmm_with_bar(3)},
+      {"sddmm.strided", with({{"a-order", "column"}, {"b-order", "row"}}, f32(all, {"32", "128"})),
+       measure_against_vendor, sddmm_with_bar(2)},
+      {"sddmm.half", sddmm_cases(data, all + Names{"dlmc-ffn"}, {"f16"}, {"64", "256"}),
+       measure_against_vendor, sddmm_with_bar(3)},
+      {"sddmm.odd", f32(all, {"32", "33", "128", "127"}), measure_against_vendor, summarize_odd_k},
       {"sddmm.graphs", f32(graphs, {"32", "128"}), measure_against_vendor, speed_up_with_bar(3, 1)},
       {"bsrmm", bsrmm_cases(data, {"4", "32", "128"}), measure_against_vendor, speed_up_with_bar(3, 1.2)},
       {"bsrmm.vector", bsrmm_cases(data, {"1"}), measure_against_vendor, speed_up_with_bar(1.3, 1)},

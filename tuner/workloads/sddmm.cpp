@@ -5,6 +5,9 @@
 
 #include "runtime/api/boundary.hpp"
 #include "runtime/ops/sddmm.hpp"
+#include "runtime/support/rounding.hpp"
+#include "tuner/usage_error.hpp"
+#include "tuner/workloads/sparse.hpp"
 
 namespace kiln::tuner {
 namespace {
@@ -21,11 +24,18 @@ PatternSize size_for(const Request& request) {
   return size;
 }
 
-double operand_bytes(const Request& request) {
+std::int64_t batches_of(const Request& request) { return whole_number(request, "batch", 1, INT32_MAX); }
+
+kiln_format format_of(const Request& request) {
+  return static_cast<kiln_format>(std::ranges::find(format_names, request.at("format")) -
+                                  format_names.begin());
+}
+
+double operand_bytes(const Request& request, PatternSize size) {
   const auto k = static_cast<double>(whole_number(request, "k", 0, longest_k));
-  const auto [rows, columns, entries] = size_for(request);
-  return ((rows + columns) * k + 2 * entries) * type_of(request).bytes +
-         entries * (request.at("index") == "i64" ? 16 : 8);
+  return static_cast<double>(batches_of(request)) *
+         (((size.rows + size.columns) * k + 2 * size.entries) * type_of(request).bytes +
+          size.entries * 2 * index_bytes(index_type_of(request)));
 }
 
 std::shared_ptr<const Pattern> pattern_for(const Request& request) {
@@ -34,7 +44,12 @@ std::shared_ptr<const Pattern> pattern_for(const Request& request) {
   if (request.at("entries") == "all" || whole->entries.empty()) return whole;
   auto resized =
       std::make_shared<Pattern>(Pattern{whole->name, whole->rows, whole->columns, std::vector<Entry>(count)});
-  for (std::size_t i = 0; i < count; ++i) resized->entries[i] = whole->entries[i % whole->entries.size()];
+  for (std::size_t i = 0; i < count; ++i) {
+    Entry& entry = resized->entries[i] = whole->entries[i % whole->entries.size()];
+    // Padding counts as entries in ELL, so only rows of one length have as many as were asked for.
+    if (format_of(request) == kiln_format_ell)
+      entry.row = static_cast<std::int32_t>(i * static_cast<std::size_t>(whole->rows) / count);
+  }
   return resized;
 }
 
@@ -42,57 +57,86 @@ std::shared_ptr<const Pattern> pattern_for(const Request& request) {
 SddmmOperands shapes_for(const Request& request) {
   const ElementType& type = type_of(request);
   const std::int64_t k = whole_number(request, "k", 0, longest_k);
+  const std::int64_t batches = batches_of(request);
   const double beta = real_number(request, "beta");
   const void* values = misalignment_of(request);
   const auto dense = [&](std::int64_t rows, std::int64_t columns, const char* flag) {
-    return packed(rows, columns, values, type, order_of(request, flag));
+    const DenseView<void> one{packed(rows, columns, values, type, order_of(request, flag))};
+    return batched(one, batches, rows * columns).matrix;
   };
   const std::shared_ptr<const Pattern> pattern = pattern_for(request);
-  return {pattern,
-          dense(pattern->rows, k, "a-order"),
-          dense(k, pattern->columns, "b-order"),
-          {pattern->rows, pattern->columns, std::ssize(pattern->entries), nullptr, nullptr, nullptr,
-           type.datatype, index_type_of(request), kiln_index_base_zero},
-          beta};
+  const kiln_format format = format_of(request);
+  const bool has_wide_offsets = request.at("index") == "i64_offsets";
+  if (has_wide_offsets && !has_offsets(format))
+    throw UsageError("--index is i64_offsets, but {} has no offsets", name_of(format));
+  untyped::Sparse c{format,
+                    pattern->rows,
+                    pattern->columns,
+                    format == kiln_format_ell ? width_of(*pattern) : std::ssize(pattern->entries),
+                    nullptr,
+                    nullptr,
+                    nullptr,
+                    type.datatype,
+                    has_wide_offsets ? kiln_indextype_i64 : index_type_of(request),
+                    index_type_of(request),
+                    kiln_index_base_zero,
+                    batches};
+  c.batch_strides.values = stored_entries(c);
+  return {pattern, dense(pattern->rows, k, "a-order"), dense(k, pattern->columns, "b-order"), c, beta};
 }
 
 Problem problem_of(const SddmmOperands& operands, const untyped::Sparse& c) {
-  return op::problem_of(
-      {kiln_operation_none, kiln_operation_none, {}, operands.a, operands.b, {}, c, c.type});
+  return op::problem_of({kiln_operation_none,
+                         kiln_operation_none,
+                         {},
+                         operands.a,
+                         operands.b,
+                         {},
+                         c,
+                         element_type(c.type).compute().datatype});
 }
 
 template <class T>
-Expected expect(const SddmmOperands& operands, std::size_t element, const T* a, const T* b, T old) {
-  const std::int64_t k = operands.a.columns;
-  const Entry entry = operands.pattern->entries[element];
-  const std::int64_t a_step = operands.a.order == kiln_order_row ? 1 : operands.a.rows;
-  const std::int64_t b_step = operands.b.order == kiln_order_column ? 1 : operands.b.columns;
-  a += entry.row * (operands.a.order == kiln_order_row ? k : 1);
-  b += entry.column * (operands.b.order == kiln_order_column ? k : 1);
+Expected expect(const SddmmOperands& operands, std::int64_t element, const T* a, const T* b, T old) {
+  const auto [batch, place] = std::div(element, stored_entries(operands.c));
+  const Entry entry = operands.pattern->entries.begin()[place];
   SumOfProducts<T> sum;
-  for (std::int64_t i = 0; i < k; ++i) sum.add(a[i * a_step], b[i * b_step]);
-  return sum.expected(element, SddmmOperands::alpha, operands.beta, old);
+  if (entry == padding_entry) return sum.expected(static_cast<std::size_t>(element), 0, 1, old);
+  const Operand left(operands.a, kiln_operation_none);
+  const Operand right(operands.b, kiln_operation_none);
+  a += batch * operands.a.batch_stride + entry.row * left.row_stride;
+  b += batch * operands.b.batch_stride + entry.column * right.column_stride;
+  for (std::int64_t i = 0; i < left.columns; ++i) sum.add(a[i * left.column_stride], b[i * right.row_stride]);
+  return sum.expected(static_cast<std::size_t>(element), SddmmOperands::alpha, operands.beta, old);
 }
 
-template <class Descriptor>
-using Owned = std::unique_ptr<Descriptor, kiln_status (*)(const Descriptor*)>;
+using DenseDescriptor = std::unique_ptr<kiln_dnmat_data, decltype(&kiln_destroy_dnmat_descr)>;
+
+DenseDescriptor describe(const untyped::Dense& matrix) {
+  kiln_dnmat_descr made = nullptr;
+  check(kiln_create_dnmat_descr(&made, matrix.rows, matrix.columns, matrix.leading_dimension,
+                                const_cast<void*>(matrix.values), matrix.type, matrix.order));
+  DenseDescriptor descriptor(made, kiln_destroy_dnmat_descr);
+  check(kiln_dnmat_set_strided_batch(made, static_cast<int>(matrix.batches), matrix.batch_stride));
+  return descriptor;
+}
 
 class SddmmWorkload final : public Workload {
  public:
-  SddmmWorkload(const Handle& handle, const Request& request)
+  SddmmWorkload(const Handle& handle, const Request& request, SddmmOperands shapes)
       : Workload(handle),
         handle_(handle),
-        operands_(shapes_for(request)),
+        operands_(std::move(shapes)),
+        given_(operands_.pattern),
         type_(element_type(operands_.c.type)),
         preprocesses_(request.at("preprocess") == "yes"),
         uses_views_(request.at("interface") == "c++") {
+    operands_.pattern = arranged(given_, operands_.c.format);
     with_host_type(type_, [this]<class T>(T /*zero*/) { create_values<T>(); });
-    untyped::Sparse& c = operands_.c;
-    c.row_indices =
-        arrays_.add_indices("the row indices", c.index_type, operands_.pattern->entries, &Entry::row);
-    c.column_indices =
-        arrays_.add_indices("the column indices", c.index_type, operands_.pattern->entries, &Entry::column);
-    create_descriptors();
+    upload_indices(*operands_.pattern, operands_.c, arrays_);
+    a_ = describe(operands_.a);
+    b_ = describe(operands_.b);
+    c_ = tuner::describe(operands_.c);
     analyse();
   }
 
@@ -102,16 +146,26 @@ class SddmmWorkload final : public Workload {
 
   std::string label() const override {
     const untyped::Sparse& c = operands_.c;
-    return fmt::format("{} ({} x {}, {} entries) k={}{}", operands_.pattern->name, c.rows, c.columns,
-                       c.entries, operands_.a.columns,
+    return fmt::format("{} ({} x {}, {} entries) k={}{}{}{}", given_->name, c.rows, c.columns,
+                       given_->entries.size(), operands_.a.columns,
+                       c.format == kiln_format_coo ? "" : fmt::format(" {}", name_of(c.format)),
+                       c.batches == 1 ? "" : fmt::format(" batch={}", c.batches),
                        operands_.beta == 0 ? "" : fmt::format(" beta={}", operands_.beta));
   }
 
   Cost cost() const override {
-    const double vectors = operands_.pattern->rows_in_use() + operands_.pattern->columns_in_use();
+    const untyped::Sparse& c = operands_.c;
     const auto k = static_cast<double>(operands_.a.columns);
-    return {vectors * k * type_.bytes + entry_bytes(operands_.beta == 0 ? 1 : 2),
-            static_cast<double>(operands_.c.entries) * k * (type_.is_complex ? 8 : 2), type_};
+    const auto entries = static_cast<double>(given_->entries.size());
+    const auto batches = static_cast<double>(c.batches);
+    const double elements =
+        (given_->rows_in_use() + given_->columns_in_use()) * k + entries * (operands_.beta == 0 ? 1 : 2);
+    const bool has_row_indices = c.format == kiln_format_coo || c.format == kiln_format_coo_aos;
+    const std::int64_t indices = stored_entries(c) * (has_row_indices ? 2 : 1);
+    const std::int64_t offsets = c.format == kiln_format_csc ? c.columns : c.rows;
+    return {batches * (elements * type_.bytes + static_cast<double>(indices * index_bytes(c.index_type))) +
+                static_cast<double>(has_offsets(c.format) ? offsets * index_bytes(c.outer_type) : 0),
+            batches * entries * k * (type_.is_complex ? 8 : 2), type_};
   }
 
   void analyse() override {
@@ -124,31 +178,28 @@ class SddmmWorkload final : public Workload {
       return;
     }
     with_host_type(type_, [this]<class T>(T /*zero*/) {
-      if constexpr (sizeof(T) > 2)
-        sddmm(handle_, SddmmOperands::alpha, DenseView<T>{operands_.a}, DenseView<T>{operands_.b},
-              operands_.beta, SparseView<T>{c_->matrix});
+      sddmm(handle_, SddmmOperands::alpha, DenseView<T>{operands_.a}, DenseView<T>{operands_.b},
+            operands_.beta, SparseView<T>{c_->matrix});
     });
   }
 
  private:
   void invoke(decltype(kiln_sddmm) function) {
     check(function(handle_.get(), kiln_operation_none, kiln_operation_none, alpha_.data(), a_.get(), b_.get(),
-                   beta_.data(), c_.get(), type_.datatype, kiln_sddmm_alg_default, nullptr));
-  }
-
-  double entry_bytes(int value_copies) const {
-    return static_cast<double>(operands_.c.entries) *
-           (2 * index_bytes(operands_.c.index_type) + value_copies * type_.bytes);
+                   beta_.data(), c_.get(), type_.compute().datatype, kiln_sddmm_alg_default, nullptr));
   }
 
   template <class T>
   void create_values() {
+    const untyped::Sparse& c = operands_.c;
     const std::int64_t k = operands_.a.columns;
-    const std::int64_t entries = operands_.c.entries;
+    const std::int64_t entries = stored_entries(c) * c.batches;
     Random random(2);
-    const std::vector<T> a = random_values<T>(operands_.c.rows * k, random);
-    const std::vector<T> b = random_values<T>(k * operands_.c.columns, random);
-    const std::vector<T> old = random_values<T>(operands_.beta == 0 ? 0 : entries, random);
+    const std::vector<T> a = random_values<T>(c.batches * c.rows * k, random);
+    const std::vector<T> b = random_values<T>(c.batches * k * c.columns, random);
+    // Padding is never written, so it must not start as poison.
+    const bool has_old = operands_.beta != 0 || c.format == kiln_format_ell;
+    const std::vector<T> old = random_values<T>(has_old ? entries : 0, random);
     const auto offset = reinterpret_cast<std::uintptr_t>(operands_.a.values);
     operands_.a.values = arrays_.add_input("A", std::as_bytes(std::span(a)), offset);
     operands_.b.values = arrays_.add_input("B", std::as_bytes(std::span(b)), offset);
@@ -159,39 +210,23 @@ class SddmmWorkload final : public Workload {
     const std::int64_t spacing =
         std::max(entries * k / most_reference_products, entries / most_reference_elements) | 1;
     reference_ = {&type_, k};
-    for (std::int64_t entry = (entries - 1) % spacing; entry >= 0 && entry < entries; entry += spacing) {
-      const auto element = static_cast<std::size_t>(entry);
+    for (std::int64_t entry = (entries - 1) % spacing; entry >= 0 && entry < entries; entry += spacing)
       reference_.elements.push_back(
-          expect(operands_, element, a.data(), b.data(), old.empty() ? T{} : old[element]));
-    }
-  }
-
-  void create_descriptors() {
-    const auto describe = [](const untyped::Dense& matrix) {
-      kiln_const_dnmat_descr descriptor = nullptr;
-      check(kiln_create_const_dnmat_descr(&descriptor, matrix.rows, matrix.columns, matrix.leading_dimension,
-                                          matrix.values, matrix.type, matrix.order));
-      return descriptor;
-    };
-    a_.reset(describe(operands_.a));
-    b_.reset(describe(operands_.b));
-    const untyped::Sparse& c = operands_.c;
-    kiln_spmat_descr descriptor = nullptr;
-    check(kiln_create_coo_descr(&descriptor, c.rows, c.columns, c.entries, const_cast<void*>(c.row_indices),
-                                const_cast<void*>(c.column_indices), c.values, c.index_type, c.base, c.type));
-    c_.reset(descriptor);
+          expect(operands_, entry, a.data(), b.data(), has_old ? old.begin()[entry] : T{}));
   }
 
   const Handle& handle_;
   SddmmOperands operands_;
+  /// Before it was arranged for the format.
+  std::shared_ptr<const Pattern> given_;
   const ElementType& type_;
   bool preprocesses_;
   bool uses_views_;
   ScalarBytes alpha_ = scalar_bytes(type_, SddmmOperands::alpha);
   ScalarBytes beta_ = scalar_bytes(type_, operands_.beta);
-  Owned<const kiln_dnmat_data> a_{nullptr, kiln_destroy_dnmat_descr};
-  Owned<const kiln_dnmat_data> b_{nullptr, kiln_destroy_dnmat_descr};
-  Owned<kiln_spmat_data> c_{nullptr, kiln_destroy_spmat_descr};
+  DenseDescriptor a_{nullptr, kiln_destroy_dnmat_descr};
+  DenseDescriptor b_{nullptr, kiln_destroy_dnmat_descr};
+  SparseDescriptor c_{nullptr, kiln_destroy_spmat_descr};
 };
 
 class SddmmFamily final : public WorkloadFamily {
@@ -200,12 +235,15 @@ class SddmmFamily final : public WorkloadFamily {
 
   std::vector<Flag> flags() const override {
     return {matrix_flag(),
-            {"type", "f32", "The element type", element_type_names(compute_type_count)},
+            {"type", "f32", "The element type", element_type_names()},
             {"k", "64", "The length of the dot products"},
-            index_flag(),
+            {"format", "coo", "How C is stored", {format_names.begin(), format_names.end()}},
+            {"index", "i32", "The index type, or i32 with wider offsets",
+             op::operation().traits()[op::trait::index].labels},
+            {"batch", "1", "The number of products, each with operands of its own"},
             {"a-order", "row", "How A, rows x k, is stored", {"row", "column"}},
             {"b-order", "column", "How B, k x columns, is stored", {"row", "column"}},
-            {"align", "16", "The alignment of A and B, in bytes", {"4", "8", "16"}},
+            {"align", "16", "The alignment of A and B, in bytes", {"2", "4", "8", "16"}},
             beta_flag(),
             {"entries", "all", "Cut or repeat the pattern to this many entries"},
             {"preprocess", "yes", "Whether the call is preprocessed", {"yes", "no"}},
@@ -213,8 +251,14 @@ class SddmmFamily final : public WorkloadFamily {
   }
 
   std::unique_ptr<Workload> create(const Handle& handle, const Request& request) const override {
-    Arrays::check_room(operand_bytes(request), executor_of(handle.get()).device().info());
-    return std::make_unique<SddmmWorkload>(handle, request);
+    const DeviceInfo& device = executor_of(handle.get()).device().info();
+    PatternSize size = size_for(request);
+    Arrays::check_room(operand_bytes(request, size), device);
+    SddmmOperands shapes = shapes_for(request);
+    // ELL's padding is known only now.
+    size.entries = static_cast<double>(stored_entries(shapes.c));
+    Arrays::check_room(operand_bytes(request, size), device);
+    return std::make_unique<SddmmWorkload>(handle, request, std::move(shapes));
   }
 
   std::vector<Problem> problems_of(const Request& request) const override {
@@ -238,6 +282,9 @@ class SddmmFamily final : public WorkloadFamily {
     return completed({{"matrix", look_alike_text(rows, columns, entries, statistics)},
                       {"type", label_of(problem, op::trait::type)},
                       {"k", std::to_string(k > 0 ? k : problem[op::trait::k])},
+                      {"format", label_of(problem, op::trait::format)},
+                      {"entries", problem[op::trait::format] == op::ell ? std::to_string(entries) : "all"},
+                      {"batch", std::to_string(noted(sample, "batch", 1 + problem[op::trait::batches]))},
                       {"index", label_of(problem, op::trait::index)},
                       {"a-order", problem[op::trait::a] == op::contiguous ? "row" : "column"},
                       {"b-order", problem[op::trait::b] == op::contiguous ? "column" : "row"},
@@ -255,7 +302,7 @@ class SddmmFamily final : public WorkloadFamily {
     const auto at = [&](std::int64_t edge_k, std::int64_t edge_entries, const char* beta) {
       Request edge = request;
       edge["k"] = std::to_string(edge_k);
-      edge["entries"] = std::to_string(edge_entries);
+      edge["entries"] = std::to_string(divide_up(edge_entries, batches_of(request)));
       edge["beta"] = beta;
       return edge;
     };

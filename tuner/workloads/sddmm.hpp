@@ -9,6 +9,7 @@ namespace kiln::tuner {
 struct SddmmOperands {
   static constexpr double alpha = 1.5;
 
+  /// An entry for each of the values of a batch of C.
   std::shared_ptr<const Pattern> pattern;
   untyped::Dense a;
   untyped::Dense b;

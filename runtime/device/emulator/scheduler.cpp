@@ -71,7 +71,7 @@ class Scheduler {
              .sync_block = [] { active->sync_block(); },
              .sync_wave = [] { active->sync_wave(); },
              .shuffle_xor = [](unsigned long long bits, int mask) { return active->shuffle_xor(bits, mask); },
-             .any_lane = [](bool condition) { return active->any_lane(condition); },
+             .ballot = [](bool condition) { return active->ballot(condition); },
              .poll = [] { active->poll(); },
              .publish = [] { active->fruitless_polls_ = 0; }};
   }
@@ -94,8 +94,8 @@ class Scheduler {
   struct Wave {
     std::vector<std::size_t> lanes;
     std::size_t waiting = 0;
-    bool any_so_far = false;
-    bool any = false;
+    unsigned long long votes_so_far = 0;
+    unsigned long long votes = 0;
   };
 
   std::vector<std::size_t> shuffled_numbers(std::size_t count) {
@@ -184,13 +184,14 @@ class Scheduler {
     return in_wave ? threads_[partner].slots[slot] : bits;
   }
 
-  bool any_lane(bool condition) {
+  unsigned long long ballot(bool condition) {
     Wave& wave = waves_[current_ / wave_size_];
-    // The first to arrive starts a new count. The last one's verdict stands until all have arrived again.
-    wave.any_so_far = condition || (wave.waiting > 0 && wave.any_so_far);
-    if (wave.waiting + 1 == wave.lanes.size()) wave.any = wave.any_so_far;
+    // The first to arrive starts a new count. The last one's total stands until all have arrived again.
+    wave.votes_so_far =
+        (wave.waiting > 0 ? wave.votes_so_far : 0) | (condition ? 1ULL << current_ % wave_size_ : 0);
+    if (wave.waiting + 1 == wave.lanes.size()) wave.votes = wave.votes_so_far;
     sync_wave();
-    return wave.any;
+    return wave.votes;
   }
 
   void poll() {

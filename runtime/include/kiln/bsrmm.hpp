@@ -7,8 +7,8 @@ namespace kiln {
 
 /// c = alpha * a * b + beta * c. For the 16-bit types, alpha, beta and the sums are float.
 template <class T>
-void bsrmm(const Handle& handle, typename BsrView<T>::Factor alpha, const BsrView<T>& a,
-           const DenseView<T>& b, typename BsrView<T>::Factor beta, const WritableDenseView<T>& c) {
+void bsrmm(const Handle& handle, Factor<T> alpha, const BsrView<T>& a, const DenseView<T>& b, Factor<T> beta,
+           const WritableDenseView<T>& c) {
   untyped::bsrmm(handle.get(), {b.operation, alpha.untyped(), a.matrix, b.matrix, beta.untyped(), c.matrix});
 }
 

@@ -8,8 +8,6 @@ namespace kiln {
 /// One triangle of a block matrix, by element. The other side is ignored, whatever it holds.
 template <class T>
 struct TriangleView {
-  using Factor = Scalar<T>;
-
   untyped::Triangle triangle;
 };
 
@@ -75,8 +73,8 @@ class Analysis {
 
 /// Solves a * x = alpha * b. x may be b.
 template <class T>
-void bsrsm(const Handle& handle, const Analysis& analysis, typename TriangleView<T>::Factor alpha,
-           const TriangleView<T>& a, const DenseView<T>& b, const WritableDenseView<T>& x) {
+void bsrsm(const Handle& handle, const Analysis& analysis, Factor<T> alpha, const TriangleView<T>& a,
+           const DenseView<T>& b, const WritableDenseView<T>& x) {
   untyped::bsrsm(handle.get(), analysis.get(),
                  {a.triangle, alpha.untyped(), b.operation, b.matrix, x.operation, x.matrix});
 }

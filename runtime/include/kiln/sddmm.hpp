@@ -5,12 +5,15 @@
 
 namespace kiln {
 
-/// Each entry (i, j) of `c` becomes alpha * (row i of a . column j of b) + beta * its old value.
-template <class T>
-void sddmm(const Handle& handle, typename SparseView<T>::Factor alpha, const DenseView<T>& a,
-           const DenseView<T>& b, typename SparseView<T>::Factor beta, const SparseView<T>& c) {
+/// Each entry (i, j) of `c` becomes alpha * (row i of a . column j of b) + beta * its old value. For
+/// the 16-bit types, alpha, beta and the sums are float, and `c` may be.
+template <class T, class Value>
+void sddmm(const Handle& handle, Factor<T> alpha, const DenseView<T>& a, const DenseView<T>& b,
+           Factor<T> beta, const SparseView<Value>& c) {
+  static_assert(std::is_same_v<Value, T> || std::is_same_v<Value, ComputeType<T>>,
+                "c has the type of a and b, or float if theirs has 16 bits");
   untyped::sddmm(handle.get(), {a.operation, b.operation, alpha.untyped(), a.matrix, b.matrix, beta.untyped(),
-                                c.matrix, datatype_of<T>()});
+                                c.matrix, datatype_of<ComputeType<T>>()});
 }
 
 /// Optional. Reports an index out of range, and notes in `c` what helps to choose a kernel. Waits for the

@@ -20,6 +20,8 @@ struct Dense {
   const void* values;
   kiln_datatype type;
   kiln_order order;
+  std::int64_t batches = 1;
+  std::int64_t batch_stride = 0;
 };
 
 /// What preprocessing learned. It affects only the choice of a kernel, so it may be out of date.
@@ -32,16 +34,29 @@ struct PatternStatistics {
   float distance_bits;
 };
 
+/// From one matrix of a batch to the next, in entries or offsets.
+struct SparseStrides {
+  std::int64_t values = 0;
+  std::int64_t indices = 0;
+  std::int64_t offsets = 0;
+};
+
 struct Sparse {
+  kiln_format format;
   std::int64_t rows;
   std::int64_t columns;
+  /// For ELL, those of a row.
   std::int64_t entries;
-  const void* row_indices;
-  const void* column_indices;
+  /// The row indices of COO, or the offsets of CSR and CSC. The other formats have only `indices`.
+  const void* outer;
+  const void* indices;
   void* values;
   kiln_datatype type;
+  kiln_indextype outer_type;
   kiln_indextype index_type;
   kiln_index_base base;
+  std::int64_t batches = 1;
+  SparseStrides batch_strides{};
   std::optional<PatternStatistics> statistics{};
 };
 

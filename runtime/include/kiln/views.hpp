@@ -117,10 +117,20 @@ DenseView<T> conjugate_transposed(DenseView<T> view) {
   return view;
 }
 
+/// `count` matrices, each `stride` elements after the one before. Only SDDMM takes them.
+template <class T>
+DenseView<T> batched(DenseView<T> view, std::int64_t count, std::int64_t stride) {
+  view.matrix.batches = count;
+  view.matrix.batch_stride = stride;
+  return view;
+}
+
+/// Of alpha, beta and sums.
+template <class T>
+using ComputeType = std::conditional_t<sizeof(T) == 2, float, T>;
+
 template <class T>
 struct SparseView {
-  using Factor = Scalar<T>;
-
   untyped::Sparse matrix;
 };
 
@@ -128,14 +138,56 @@ struct SparseView {
 template <class T, class Index>
 SparseView<T> coo(std::int64_t rows, std::int64_t columns, std::int64_t entries, const Index* row_indices,
                   const Index* column_indices, T* values, kiln_index_base base = kiln_index_base_zero) {
-  return {{rows, columns, entries, row_indices, column_indices, values, datatype_of<T>(),
-           indextype_of<Index>(), base}};
+  return {{kiln_format_coo, rows, columns, entries, row_indices, column_indices, values, datatype_of<T>(),
+           indextype_of<Index>(), indextype_of<Index>(), base}};
 }
+
+/// The same, with each entry's row and column side by side in `indices`.
+template <class T, class Index>
+SparseView<T> coo_aos(std::int64_t rows, std::int64_t columns, std::int64_t entries, const Index* indices,
+                      T* values, kiln_index_base base = kiln_index_base_zero) {
+  return {{kiln_format_coo_aos, rows, columns, entries, nullptr, indices, values, datatype_of<T>(),
+           indextype_of<Index>(), indextype_of<Index>(), base}};
+}
+
+/// `row_offsets` has `rows + 1` elements, and may be wider than the indices.
+template <class T, class Offset, class Index>
+SparseView<T> csr(std::int64_t rows, std::int64_t columns, std::int64_t entries, const Offset* row_offsets,
+                  const Index* column_indices, T* values, kiln_index_base base = kiln_index_base_zero) {
+  return {{kiln_format_csr, rows, columns, entries, row_offsets, column_indices, values, datatype_of<T>(),
+           indextype_of<Offset>(), indextype_of<Index>(), base}};
+}
+
+template <class T, class Offset, class Index>
+SparseView<T> csc(std::int64_t rows, std::int64_t columns, std::int64_t entries, const Offset* column_offsets,
+                  const Index* row_indices, T* values, kiln_index_base base = kiln_index_base_zero) {
+  return {{kiln_format_csc, rows, columns, entries, column_offsets, row_indices, values, datatype_of<T>(),
+           indextype_of<Offset>(), indextype_of<Index>(), base}};
+}
+
+/// Both arrays are `rows` x `width`, stored by columns. A negative index is padding.
+template <class T, class Index>
+SparseView<T> ell(std::int64_t rows, std::int64_t columns, std::int64_t width, const Index* column_indices,
+                  T* values, kiln_index_base base = kiln_index_base_zero) {
+  return {{kiln_format_ell, rows, columns, width, nullptr, column_indices, values, datatype_of<T>(),
+           indextype_of<Index>(), indextype_of<Index>(), base}};
+}
+
+/// `count` matrices. The strides count entries, but the last offsets; with 0 the matrices share that array.
+template <class T>
+SparseView<T> batched(SparseView<T> view, std::int64_t count, std::int64_t value_stride,
+                      std::int64_t index_stride = 0, std::int64_t offset_stride = 0) {
+  view.matrix.batches = count;
+  view.matrix.batch_strides = {value_stride, index_stride, offset_stride};
+  return view;
+}
+
+/// The alpha or beta for operands of type `T`.
+template <class T>
+using Factor = Scalar<ComputeType<T>>;
 
 template <class T>
 struct BsrView {
-  using Factor = Scalar<std::conditional_t<sizeof(T) == 2, float, T>>;
-
   untyped::Bsr matrix;
 };
 

@@ -115,13 +115,12 @@ TEST(CBsrmm, ARepeatedCallFollowsItsNewOperands) {
   EXPECT_THAT(call.result(), ElementsAre(4, 8, 2, 2, 8, 15, 6, 8));
 }
 
-TEST(CBsrmm, AnotherOperationBetweenTwoCallsFreesNothingAndMisleadsNeither) {
+TEST(CBsrmm, AnotherOperationBetweenTwoCallsMisleadsNeither) {
   const SmallCall<float> call;
   const SmallSddmm other(call.owner);
   ASSERT_EQ(call(kiln_sbsrmm), kiln_status_success);
   const std::string config = call.owner.last_choice().value().config;
   other.call();
-  EXPECT_TRUE(executor(call.owner).last_call().has_value()) << "the next call would have to allocate";
   ASSERT_EQ(call(kiln_sbsrmm), kiln_status_success);
   EXPECT_EQ(call.owner.last_choice().value().config, config);
 }

@@ -9,15 +9,16 @@ namespace {
 
 Problem problem_with(int k, int entries = 1 << 18) {
   return ops::sddmm::operation()
-      .parse_problem(
-          fmt::format("type=f32 index=i32 a=contiguous b=contiguous align=16 k={} entries={} columns=65536 "
-                      "row_length=16 pattern=unknown",
-                      k, entries))
+      .parse_problem(fmt::format(
+          "format=coo index=i32 type=f32 a=contiguous b=contiguous align=16 k={} entries={} columns=65536 "
+          "row_length=16 reuse=high batches=one pattern=unknown",
+          k, entries))
       .value();
 }
 
 std::string config_with(int threads, int lanes = 8) {
-  return fmt::format("threads={} lanes={} vector=4 unroll=1 walk=1 keep_row=0", threads, lanes);
+  return fmt::format("pack=0 matrix=0 lanes={} steps=1 unroll=1 walk=1 keep_row=0 threads={} prefetch=0",
+                     lanes, threads);
 }
 
 DeviceInfo model(const char* architecture, int compute_units) {
@@ -80,7 +81,7 @@ TEST(Selection, AStoredConfigOutsideTheSpaceIsPassedOver) {
 TEST(Selection, AHandleKeepsItsFirstChoice) {
   const Handle handle;
   SmallSddmm(handle).call();
-  const std::string config = "threads=512 lanes=2 vector=2 unroll=2 walk=1 keep_row=1";
+  const std::string config = config_with(512, 2);
   store(executor(handle).last_variant()->problem, config, device_info());
   SmallSddmm(handle).call();
   EXPECT_EQ(handle.last_choice().value().config_from, "default");

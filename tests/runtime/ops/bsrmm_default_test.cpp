@@ -75,7 +75,7 @@ TEST(BsrmmDefaults, AreReplacedOnlyByWinnersOfProblemsThatAreAlike) {
   const op::Knobs winner{.rows = 4, .columns = 4, .vector = 4};
   cache::Winner stored{};
   stored.subject = subject_of(tuned, device_info());
-  stored.config = op::operation().to_text(winner.config());
+  stored.config = op::operation().to_text(config_of(winner));
   open_cache().put(stored);
   const auto source_for = [&](const Problem& problem) {
     EXPECT_TRUE(op::Tiling::is_legal(problem, winner, device_info().architecture));

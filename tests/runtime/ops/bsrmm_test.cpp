@@ -30,8 +30,8 @@ class EachBsrmm : public testing::TestWithParam<op::Knobs> {
                                 .value();
     ASSERT_TRUE(op::Tiling::is_legal(problem, knobs, architecture));
     variant_ = {problem,
-                {knobs.config(), ConfigSource::given},
-                executor(handle_).load(Space(problem, architecture).kernels(knobs.config()))};
+                {config_of(knobs), ConfigSource::given},
+                executor(handle_).load(Space(problem, architecture).kernels(config_of(knobs)))};
     executor(handle_).force(&variant_);
   }
 
@@ -204,7 +204,7 @@ TEST(Bsrmm, BIsPackedOnlyIfAUsesItOften) {
     const Space space(op::problem_of({kiln_operation_none, {}, a, dense(block_columns), {}, dense(1000)}),
                       architecture_named("sm_90"));
     return std::ranges::any_of(space.configs(),
-                               [](const Config& config) { return op::Knobs::of(config).pack != 0; });
+                               [](const Config& config) { return knobs_of<op::Knobs>(config).pack != 0; });
   };
   EXPECT_TRUE(packs(1000));
   EXPECT_FALSE(packs(1'000'000));

@@ -138,21 +138,13 @@ class DefaultKernels {
   void add(const ElementType& type, std::int64_t k, std::int64_t rows, std::int64_t entries,
            kiln_order order = kiln_order_row) {
     const untyped::Dense a{rows, k, order == kiln_order_row ? k : rows, nullptr, type.datatype, order};
-    const untyped::Sparse c{rows,
-                            rows,
-                            entries,
-                            nullptr,
-                            nullptr,
-                            nullptr,
-                            type.datatype,
-                            kiln_indextype_i32,
-                            kiln_index_base_zero};
+    const untyped::Sparse c = coo<float, int>(rows, rows, entries, nullptr, nullptr, nullptr).matrix;
     const Problem problem = ops::sddmm::problem_of(
         {kiln_operation_none, kiln_operation_transpose, {}, a, a, {}, c, type.datatype});
     const Operation& operation = *problem.operation;
     const Space space(problem, architecture_named("sm_90"));
     EXPECT_TRUE(space.admit(operation.to_text(space.default_config()))) << operation.to_text(problem);
-    entries_.insert(space.kernels(space.default_config()).front().entry);
+    for (const KernelSource& kernel : space.kernels(space.default_config())) entries_.insert(kernel.entry);
   }
 
   std::size_t count() const { return entries_.size(); }
@@ -162,7 +154,7 @@ class DefaultKernels {
 };
 
 TEST(SddmmDefaults, ASweepOfKNeedsFewKernels) {
-  for (const ElementType& type : std::span(element_types).first(compute_type_count)) {
+  for (const ElementType& type : element_types) {
     for (const kiln_order order : {kiln_order_row, kiln_order_column}) {
       for (const std::int64_t entries : {10, 100'000, 10'000'000}) {
         DefaultKernels kernels;

@@ -60,31 +60,17 @@ class Peers {
     }
   }
 
-  /// Calls `action` with a zero of the vendor's type, and that type's geam, bsrmm and bsrmv.
+  /// Calls `action` with a zero of the vendor's type, and that type's bsrmm and bsrmv.
   void with_typed_routines(auto action) const {
-    if (type_.datatype == kiln_datatype_f32_r)
-      action(float{}, cublasSgeam_64, cusparseSbsrmm, cusparseSbsrmv);
-    if (type_.datatype == kiln_datatype_f64_r)
-      action(double{}, cublasDgeam_64, cusparseDbsrmm, cusparseDbsrmv);
-    if (type_.datatype == kiln_datatype_f32_c)
-      action(cuComplex{}, cublasCgeam_64, cusparseCbsrmm, cusparseCbsrmv);
-    if (type_.datatype == kiln_datatype_f64_c)
-      action(cuDoubleComplex{}, cublasZgeam_64, cusparseZbsrmm, cusparseZbsrmv);
+    if (type_.datatype == kiln_datatype_f32_r) action(float{}, cusparseSbsrmm, cusparseSbsrmv);
+    if (type_.datatype == kiln_datatype_f64_r) action(double{}, cusparseDbsrmm, cusparseDbsrmv);
+    if (type_.datatype == kiln_datatype_f32_c) action(cuComplex{}, cusparseCbsrmm, cusparseCbsrmv);
+    if (type_.datatype == kiln_datatype_f64_c) action(cuDoubleComplex{}, cusparseZbsrmm, cusparseZbsrmv);
   }
 
   void add_transposed_b() {
-    void* memory = session_->allocate(bytes(b_.rows * b_.columns));
-    with_typed_routines([&]<class T>(T zero, auto geam, auto /*bsrmm*/, auto /*bsrmv*/) {
-      const auto transpose = [=, session = session_, b = b_,
-                              one = scalar_of<T>(tuner::scalar_bytes(type_, 1))] {
-        auto* by_rows = static_cast<T*>(memory);
-        check(geam(session->blas(), CUBLAS_OP_T, CUBLAS_OP_N, b.columns, b.rows, &one,
-                   static_cast<const T*>(b.values), b.leading_dimension, &zero, by_rows, b.columns, by_rows,
-                   b.columns));
-      };
-      given_bs_.push_back(
-          {"geam, then ", packed(b_.rows, b_.columns, memory, type_, kiln_order_row), transpose});
-    });
+    const auto [by_rows, transpose] = session_->in_other_order(b_);
+    given_bs_.push_back({"geam, then ", by_rows, transpose});
   }
 
   /// A's values on the device, each at `place_of(position)`, with zeros between. They are visited in CSR's
@@ -122,7 +108,7 @@ class Peers {
           [&](const untyped::Dense& b) { return spmm("BSR", describe(), b, CUSPARSE_SPMM_BSR_ALG1); });
     if (c_.columns == 1 && !type_.is_16_bit())
       add([&] { return spmv("BSR, " + blocks, describe(), CUSPARSE_SPMV_BSR_ALG1); });
-    with_typed_routines([&]<class T>(T /*zero*/, auto /*geam*/, auto bsrmm, auto bsrmv) {
+    with_typed_routines([&]<class T>(T /*zero*/, auto bsrmm, auto bsrmv) {
       add_typed(blocks, static_cast<cusparseDirection_t>(direction), static_cast<const T*>(values), bsrmm,
                 bsrmv);
     });

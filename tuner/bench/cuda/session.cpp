@@ -59,6 +59,28 @@ std::vector<std::byte> Session::download(const void* memory, std::size_t bytes) 
   return copy;
 }
 
+Session::Reordered Session::in_other_order(const untyped::Dense& matrix) {
+  const ElementType& type = element_type(matrix.type);
+  const bool by_rows = matrix.order == kiln_order_row;
+  void* memory = allocate(static_cast<std::size_t>(matrix.rows * matrix.columns * type.bytes));
+  Reordered result{
+      packed(matrix.rows, matrix.columns, memory, type, by_rows ? kiln_order_column : kiln_order_row), {}};
+  const auto use = [&]<class T>(T zero, auto geam) {
+    result.fill = [=, blas = blas(), one = scalar_of<T>(tuner::scalar_bytes(type, 1)),
+                   inner = result.matrix.leading_dimension] {
+      auto* copy = static_cast<T*>(memory);
+      check(geam(blas, CUBLAS_OP_T, CUBLAS_OP_N, inner, by_rows ? matrix.columns : matrix.rows, &one,
+                 static_cast<const T*>(matrix.values), matrix.leading_dimension, &zero, copy, inner, copy,
+                 inner));
+    };
+  };
+  if (matrix.type == kiln_datatype_f32_r) use(float{}, cublasSgeam_64);
+  if (matrix.type == kiln_datatype_f64_r) use(double{}, cublasDgeam_64);
+  if (matrix.type == kiln_datatype_f32_c) use(cuComplex{}, cublasCgeam_64);
+  if (matrix.type == kiln_datatype_f64_c) use(cuDoubleComplex{}, cublasZgeam_64);
+  return result;
+}
+
 cusparseDnMatDescr_t Session::describe(const untyped::Dense& matrix, bool transposed) {
   const bool by_rows = (matrix.order == kiln_order_row) != transposed;
   return make(cusparseDestroyDnMat, cusparseCreateDnMat, transposed ? matrix.columns : matrix.rows,

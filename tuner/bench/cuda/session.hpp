@@ -61,6 +61,14 @@ class Session {
     return object;
   }
 
+  struct Reordered {
+    untyped::Dense matrix;
+    /// Enqueues the geam that fills it.
+    std::function<void()> fill;
+  };
+
+  /// Of a matrix whose elements are wider than 16 bits.
+  Reordered in_other_order(const untyped::Dense& matrix);
   /// `transposed` describes the same memory the other way round.
   cusparseDnMatDescr_t describe(const untyped::Dense& matrix, bool transposed = false);
   /// Of one column.

@@ -1,0 +1,56 @@
+#include "runtime/ops/sparse.hpp"
+
+#include "runtime/support/error.hpp"
+
+namespace kiln {
+namespace {
+
+/// Far beyond any memory, and small enough that counts of bytes do not overflow.
+constexpr std::int64_t most_entries = std::int64_t{1} << 56;
+
+void check_sizes(const untyped::Sparse& matrix, const char* name) {
+  check_shape(matrix.rows, matrix.columns, name);
+  const bool is_ell = matrix.format == kiln_format_ell;
+  if (matrix.entries < 0)
+    fail(kiln_status_invalid_size, "{} has {} entries{}, a negative size", name, matrix.entries,
+         is_ell ? " a row" : "");
+  if (is_ell && matrix.entries > INT32_MAX)
+    fail(kiln_status_invalid_size, "{} has {} entries a row, but the limit is 2^31 - 1", name,
+         matrix.entries);
+  const double entries = static_cast<double>(matrix.entries) * static_cast<double>(is_ell ? matrix.rows : 1) *
+                         static_cast<double>(matrix.batches);
+  if (entries > static_cast<double>(most_entries))
+    fail(kiln_status_invalid_size, "{} has {:.3g} entries, but the limit is 2^56", name, entries);
+  if (!is_ell && !has_offsets(matrix.format)) return;
+  const std::int64_t lines = matrix.format == kiln_format_csc ? matrix.columns : matrix.rows;
+  if (lines >= reach_of(matrix.index_type, matrix.base))
+    fail(kiln_status_invalid_size, "{} is {} x {}, which needs wider indices", name, matrix.rows,
+         matrix.columns);
+  if (!is_ell && matrix.entries >= reach_of(matrix.outer_type, matrix.base))
+    fail(kiln_status_invalid_size, "{} has {} entries, which need wider offsets", name, matrix.entries);
+}
+
+}  // namespace
+
+void check_sparse(const untyped::Sparse& matrix, const char* name) {
+  const ElementType& type = element_type(matrix.type);
+  check_enumerator(matrix.format, kiln_format_ell, "kiln_format");
+  check_indexing(matrix.index_type, matrix.base);
+  check_indexing(matrix.outer_type, matrix.base);
+  if (index_bytes(matrix.outer_type) < index_bytes(matrix.index_type))
+    fail(kiln_status_not_implemented,
+         "{} has i32 offsets and i64 indices, but offsets must be at least as wide", name);
+  const untyped::SparseStrides& strides = matrix.batch_strides;
+  check_batches(matrix.batches, std::min({strides.values, strides.indices, strides.offsets}), name);
+  check_sizes(matrix, name);
+
+  const bool is_empty = stored_entries(matrix) == 0;
+  if (matrix.format == kiln_format_coo || has_offsets(matrix.format))
+    check_array(matrix.outer, is_empty, index_bytes(matrix.outer_type),
+                has_offsets(matrix.format) ? "offsets" : "row indices", name);
+  check_array(matrix.indices, is_empty, index_bytes(matrix.index_type),
+              matrix.format == kiln_format_coo ? "column indices" : "indices", name);
+  check_array(matrix.values, is_empty, type.alignment(), "values", name);
+}
+
+}  // namespace kiln
