@@ -69,7 +69,7 @@ class Analysis {
       // With the entry before, to tell whether the first starts a row.
       const int before = first == 0 ? 0 : 1;
       const Format format(pattern, batch, first - before, count + before);
-#pragma unroll
+#pragma unroll 2
       for (int i = 0; i < per_lane; ++i) {
         const int at = least(i * wave_size + Wave::lane(), count - 1) + before;
         const Entry entry = format.position(at);

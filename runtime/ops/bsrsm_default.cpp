@@ -26,7 +26,6 @@ Knobs default_knobs(const Problem& problem, const Architecture& architecture) {
   const auto tiling = [&] { return Tiling(problem, knobs, architecture); };
   const int strips = tiling().strips();
   const std::int64_t n = problem[trait::n];
-  const std::int64_t tiles = (problem[trait::longest_row] + 1) * strips - 1;
   const bool is_narrow = problem[trait::width] <= widest_narrow_level;
   knobs.column_lanes =
       static_cast<int>(std::min<std::int64_t>(n, is_narrow ? 8 : std::clamp<std::int64_t>(n, 8, 16)));
@@ -35,7 +34,7 @@ Knobs default_knobs(const Problem& problem, const Architecture& architecture) {
   // Two rows in a wave put twice as many narrow levels in a thread block.
   const int most_split =
       std::min(architecture.wave_size / knobs.column_lanes, is_narrow && strips == 1 ? 16 : 64);
-  while (knobs.split < std::min<std::int64_t>(tiles, most_split)) knobs.split *= 2;
+  while (knobs.split < std::min<std::int64_t>(tiling().tiles_in_row(), most_split)) knobs.split *= 2;
   if (is_narrow) knobs.back_off = 0;
   knobs.resident = n == 1 ? 16 : 64;
   if (is_narrow || strips > 1) {

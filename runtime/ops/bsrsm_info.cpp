@@ -29,13 +29,14 @@ Schedule download_and_schedule(Executor& executor, untyped::Triangle a) {
   return schedule_for(a);
 }
 
-/// The links, then the steps. They are written when the stream gets there.
-Resource write_tables(Executor& executor, const Resource& kernel, const untyped::Bsr& a,
-                      const Schedule& schedule) {
+/// Its tables are written when the stream gets there.
+Analysed put_on_device(Executor& executor, const Resource& kernel, const untyped::Bsr& a,
+                       const Schedule& schedule) {
   namespace kernels = bsrsm_kernels;
-  if (a.block_rows == 0) return nullptr;
   const Levels& levels = schedule.levels;
-  Resource tables =
+  Analysed analysed{a.block_rows, a.blocks, a.block_dim, levels};
+  if (a.block_rows == 0) return analysed;
+  analysed.tables =
       executor.device().allocate_owned(static_cast<std::size_t>(levels.links) * sizeof(kernels::Link) +
                                        static_cast<std::size_t>(levels.steps) * sizeof(kernels::Step));
   auto* copy = static_cast<std::byte*>(executor.workspace(schedule.bytes));
@@ -51,12 +52,12 @@ Resource write_tables(Executor& executor, const Resource& kernel, const untyped:
   move_to_copy(arguments.blocks, nullptr);
   move_to_copy(arguments.placed, nullptr);
   move_to_copy(arguments.levels, nullptr);
-  arguments.links = static_cast<kernels::Link*>(tables.get());
-  arguments.steps = reinterpret_cast<kernels::Step*>(arguments.links + levels.links);
+  arguments.links = analysed.links();
+  arguments.steps = analysed.steps();
   const std::int64_t blocks =
       std::min(divide_up(a.block_rows, kernels::table_threads), Extent::most_blocks_in_x);
   executor.launch(kernel, {{static_cast<unsigned>(blocks)}, {kernels::table_threads}}, arguments);
-  return tables;
+  return analysed;
 }
 
 }  // namespace
@@ -66,8 +67,7 @@ void Info::analyse(Executor& executor, const Resource& table_kernel, const untyp
   Device& device = executor.device();
   device.refuse_capture(executor.stream(), "an analysis");
   const Schedule schedule = download_and_schedule(executor, a);
-  Analysed analysed{a.matrix.block_rows, a.matrix.blocks, a.matrix.block_dim, schedule.levels,
-                    write_tables(executor, table_kernel, a.matrix, schedule)};
+  Analysed analysed = put_on_device(executor, table_kernel, a.matrix, schedule);
   const unsigned pivot = schedule.missing_diagonal && a.diagonal == kiln_diag_type_non_unit
                              ? static_cast<unsigned>(*schedule.missing_diagonal + a.matrix.base)
                              : no_pivot;

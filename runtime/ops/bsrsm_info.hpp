@@ -14,7 +14,12 @@ struct Analysed {
   std::int64_t blocks;
   std::int64_t block_dim;
   Levels levels;
-  Resource tables;
+  Resource tables{};
+
+  bsrsm_kernels::Link* links() const { return static_cast<bsrsm_kernels::Link*>(tables.get()); }
+  bsrsm_kernels::Step* steps() const {
+    return reinterpret_cast<bsrsm_kernels::Step*>(links() + levels.links);
+  }
 };
 
 /// What a `kiln_mat_info` holds: an analysis for each triangle, plain and transposed, and the latest pivot.

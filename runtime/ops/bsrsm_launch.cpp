@@ -20,8 +20,8 @@ class Launches {
            const ScalarArgument& alpha, const Analysed& analysed, const Resource& pivot)
       : executor_(executor), variant_(variant), call_(call) {
     const Levels& levels = analysed.levels;
-    arguments_.links = static_cast<const kernels::Link*>(analysed.tables.get());
-    arguments_.steps = reinterpret_cast<const kernels::Step*>(arguments_.links + levels.links);
+    arguments_.links = analysed.links();
+    arguments_.steps = analysed.steps();
     arguments_.a = call.a.matrix.values;
     arguments_.alpha = alpha;
     arguments_.pivot = static_cast<unsigned*>(pivot.get());

@@ -48,9 +48,8 @@ bool Tiling::is_too_large() const {
   // Of the tiles that give as many strips, only the smallest is worth trying.
   if (knobs_.tile != divide_up(dim(), strips()) || (knobs_.tile == 1 && dim() > 1)) return true;
   if (teams_per_wave() == 0 || group_columns() > problem_[trait::n]) return true;
-  const std::int64_t tiles = (problem_[trait::longest_row] + 1) * strips() - 1;
-  if (knobs_.unroll > 1 && knobs_.split * (knobs_.unroll - 1) >= tiles) return true;
-  if (knobs_.split >= 2 * tiles) return true;
+  if (knobs_.unroll > 1 && knobs_.split * (knobs_.unroll - 1) >= tiles_in_row()) return true;
+  if (knobs_.split >= 2 * tiles_in_row()) return true;
   return registers() > std::min(most_registers, registers_per_unit / knobs_.threads / 8 * 8);
 }
 

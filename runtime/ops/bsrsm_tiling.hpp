@@ -48,6 +48,8 @@ class Tiling {
 
   Exchange exchange() const { return static_cast<Exchange>(knobs_.exchange); }
   int strips() const;
+  /// The most that a strip has beside its diagonal one.
+  std::int64_t tiles_in_row() const { return (problem_[trait::longest_row] + 1) * strips() - 1; }
   int teams_per_wave() const { return architecture_.wave_size / (knobs_.split * knobs_.column_lanes); }
   int waves() const { return knobs_.threads / architecture_.wave_size; }
   int group_columns() const { return knobs_.column_lanes * knobs_.columns; }

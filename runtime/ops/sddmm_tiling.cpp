@@ -39,7 +39,7 @@ std::vector<Tunable> tunables() {
           // Mostly odd, which keeps the groups in different banks of shared memory.
           {"walk", {1, 2, 3, 4, 5, 6, 7, 9, 11, 13, 15}},
           {"keep_row", {0, 1, 2}},
-          {"threads", {64, 128, 256, 512, 1024}},
+          {"threads", {64, 128, 256, 512}},
           {"prefetch", {prefetch_none, prefetch_indices, prefetch_own, prefetch_ahead}, false}};
 }
 
@@ -88,7 +88,7 @@ bool Tiling::clashes() const {
 bool Tiling::suits_dots() const {
   const int fragments = knobs_.unroll + (knobs_.keep_row != 0 ? 1 : knobs_.unroll);
   const int entry_bytes = (problem_[trait::index] == wide ? 16 : 8) + type_.compute().bytes;
-  if (fragments * fragment_bytes() > most_bytes_in_flight / (knobs_.threads > 512 ? 2 : 1) ||
+  if (fragments * fragment_bytes() > most_bytes_in_flight ||
       entries_per_block() > most_entries_per_lane * knobs_.threads ||
       entries_per_block() * entry_bytes > most_shared_bytes)
     return false;
@@ -98,9 +98,11 @@ bool Tiling::suits_dots() const {
   // The rest would be right but slow. Without them, a neighbouring problem's winner is a safe guess.
   const std::int64_t threads = problem_[trait::entries] / (knobs_.unroll * knobs_.walk) * knobs_.lanes;
   if (knobs_.walk > 1 && threads < 1 << 16) return false;
+  if (knobs_.walk > 2 && (knobs_.walk % 2 == 0 || knobs_.walk % 4 == 1) && knobs_.walk != 5) return false;
   if (!reads_contiguous(trait::b)) return true;
   const int load_bytes = vector() * type_.bytes;
-  const bool fills_sectors = knobs_.lanes * load_bytes >= std::min(32, loads() * load_bytes);
+  const bool fills_sectors =
+      knobs_.lanes * load_bytes >= std::min({64, loads() * load_bytes, 16 * load_bytes});
   return fills_sectors && (is_one_tile() || tile() * type_.bytes >= 128);
 }
 

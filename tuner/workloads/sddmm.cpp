@@ -39,16 +39,18 @@ double operand_bytes(const Request& request, PatternSize size) {
 }
 
 std::shared_ptr<const Pattern> pattern_for(const Request& request) {
-  const auto count = static_cast<std::size_t>(size_for(request).entries);
+  auto count = static_cast<std::size_t>(size_for(request).entries);
   std::shared_ptr<const Pattern> whole = load_pattern(request.at("matrix"));
   if (request.at("entries") == "all" || whole->entries.empty()) return whole;
+  // Padding counts as entries in ELL, so there the rows get one length.
+  const bool is_ell = format_of(request) == kiln_format_ell;
+  const auto rows = static_cast<std::size_t>(whole->rows);
+  if (is_ell) count = std::max<std::size_t>(count / rows, 1) * rows;
   auto resized =
       std::make_shared<Pattern>(Pattern{whole->name, whole->rows, whole->columns, std::vector<Entry>(count)});
   for (std::size_t i = 0; i < count; ++i) {
     Entry& entry = resized->entries[i] = whole->entries[i % whole->entries.size()];
-    // Padding counts as entries in ELL, so only rows of one length have as many as were asked for.
-    if (format_of(request) == kiln_format_ell)
-      entry.row = static_cast<std::int32_t>(i * static_cast<std::size_t>(whole->rows) / count);
+    if (is_ell) entry.row = static_cast<std::int32_t>(i / (count / rows));
   }
   return resized;
 }
@@ -294,7 +296,8 @@ class SddmmFamily final : public WorkloadFamily {
 
   std::vector<Request> edges(const Problem& problem, const Request& request) const override {
     const ElementType& type = element_type_at(problem[op::trait::type]);
-    const std::int64_t k_step = std::max<std::int64_t>(problem[op::trait::align] / type.bytes, 1);
+    const std::int64_t k_step =
+        std::max(problem[op::trait::align] / type.bytes, problem[op::trait::k_factor]);
     const std::int64_t k = problem[op::trait::k];
     const std::int64_t entries = problem[op::trait::entries];
     // The last bucket has no end, so the request may lie beyond its name.
@@ -302,13 +305,15 @@ class SddmmFamily final : public WorkloadFamily {
     const auto at = [&](std::int64_t edge_k, std::int64_t edge_entries, const char* beta) {
       Request edge = request;
       edge["k"] = std::to_string(edge_k);
-      edge["entries"] = std::to_string(divide_up(edge_entries, batches_of(request)));
+      edge["entries"] = std::to_string(edge_entries);
       edge["beta"] = beta;
       return edge;
     };
     // One short of the bucket's end leaves a partial block.
-    return {at(op::k_buckets.smallest_in(k) - 1 + k_step, op::entry_buckets.smallest_in(entries), "0.5"),
-            at(most_k, entries - 1, "0")};
+    const std::int64_t batches = batches_of(request);
+    return {at(round_up(op::k_buckets.smallest_in(k), k_step),
+               divide_up(op::entry_buckets.smallest_in(entries), batches), "0.5"),
+            at(most_k, std::max<std::int64_t>((entries - 1) / batches, 1), "0")};
   }
 };
 

@@ -102,7 +102,7 @@ TEST_F(CInterface, ABadArgumentGetsItsStatusAndWritesNothing) {
       {[](Call& call) { call.c = nullptr; }, kiln_status_invalid_pointer, "C is null"},
       {[](Call& call) { call.op_b = kiln_operation_none; }, kiln_status_invalid_size, "3 x 2"},
       {[](Call& call) { call.type = kiln_datatype_f64_r; }, kiln_status_not_implemented,
-       "f32, but all must have the compute type, f64"}};
+       "the compute type is f64, but with A and B in f32 it must be f32"}};
   for (const auto& [spoil, status, words] : cases) {
     Call call = good();
     spoil(call);

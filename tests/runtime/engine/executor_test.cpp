@@ -51,8 +51,9 @@ TEST(Executor, NotesTheSizesOfEachProblemOnce) {
   small.call();
   small.c.matrix.entries = 2;
   small.call();
-  EXPECT_THAT(open_cache().sightings(),
-              ElementsAre(testing::Field(&cache::Sighting::sample, "rows=3 columns=3 entries=3 k=2")));
+  EXPECT_THAT(
+      open_cache().sightings(),
+      ElementsAre(testing::Field(&cache::Sighting::sample, "rows=3 columns=3 entries=3 k=2 batch=1")));
 }
 
 TEST(Executor, AWarmCallLeavesTheCacheAlone) {

@@ -218,6 +218,8 @@ TEST(Bsrmm, MismatchedShapesAndTypesAreNamedAndNothingIsWritten) {
   const auto square = row_major(values.data(), 2, 2);
   EXPECT_THAT(error_of([&] { bsrmm(handle, 1, a, row_major(values.data(), 1, 2), 0, square); }),
               AllOf(HasSubstr("invalid_size"), HasSubstr("A is 2 x 2 and op(B) is 1 x 2")));
+  EXPECT_THAT(error_of([&] { bsrmm(handle, 1, a, batched(square, 2, 0), 0, square); }),
+              AllOf(HasSubstr("not_implemented"), HasSubstr("B has 2 batches")));
   EXPECT_THAT(error_of([&] { bsrmm(handle, 1, a, square, 0, row_major(values.data(), 2, 1)); }),
               AllOf(HasSubstr("invalid_size"), HasSubstr("C's 2 x 1")));
   auto halves = square;

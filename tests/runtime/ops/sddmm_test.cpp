@@ -1,11 +1,6 @@
-#include "runtime/ops/sddmm.hpp"
-
 #include <cmath>
 #include <numeric>
-#include <set>
 
-#include "runtime/engine/space.hpp"
-#include "runtime/ops/operands.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/small_sddmm.hpp"
 
@@ -119,57 +114,155 @@ TEST_F(Sddmm, ALongSumIsWhole) {
   EXPECT_THAT(small_.result(), ElementsAre(k, k, k));
 }
 
+TEST_F(Sddmm, MismatchedTypesAreNamedAndNothingIsWritten) {
+  const auto error_with = [&](kiln_datatype a_type, kiln_datatype b_type, kiln_datatype c_type) {
+    DenseView<float> a = small_.a;
+    DenseView<float> b = transposed(a);
+    SparseView<float> c = small_.c;
+    a.matrix.type = a_type;
+    b.matrix.type = b_type;
+    c.matrix.type = c_type;
+    return error_of([&] { sddmm(handle_, 1, a, b, 0, c); });
+  };
+  EXPECT_THAT(error_with(kiln_datatype_f16_r, kiln_datatype_bf16_r, kiln_datatype_f32_r),
+              AllOf(HasSubstr("not_implemented"), HasSubstr("A is f16 and B is bf16")));
+  EXPECT_THAT(error_with(kiln_datatype_f16_r, kiln_datatype_f16_r, kiln_datatype_bf16_r),
+              AllOf(HasSubstr("not_implemented"),
+                    HasSubstr("C is bf16, but with A and B in f16 it must be f16 or f32")));
+  EXPECT_THAT(error_with(kiln_datatype_f32_r, kiln_datatype_f32_r, kiln_datatype_f16_r),
+              HasSubstr("C is f16, but with A and B in f32 it must be f32"));
+  EXPECT_THAT(small_.result(), ElementsAre(100, 200, 300));
+}
+
+TEST_F(Sddmm, SumsHalvesInFloat) {
+  // In f16 the sum would stop growing at 2048.
+  constexpr int k = 4099;
+  const Buffer<Half> ones(handle_, std::vector<Half>(3 * k, Half(1)));
+  const auto a = row_major(ones.data(), 3, k);
+  sddmm(handle_, 1, a, transposed(a), 0, small_.c);
+  EXPECT_THAT(small_.result(), ElementsAre(k, k, k));
+  Buffer<Half> narrow(handle_, 1);
+  sddmm(handle_, 1, a, transposed(a), 0,
+        coo(3, 3, 1, small_.rows.data(), small_.columns.data(), narrow.data()));
+  EXPECT_EQ(static_cast<float>(narrow.download(handle_)[0]), 4100);
+}
+
+TEST_F(Sddmm, PreprocessingReportsBadOffsetsAndIndicesInEveryFormat) {
+  const auto error_in = [&](auto c) { return error_of([&] { sddmm_preprocess(handle_, c); }); };
+  const auto with_offsets = [&](const std::vector<int>& offsets, const std::vector<int>& indices,
+                                bool by_rows = true) {
+    const Buffer<int> outer(handle_, offsets);
+    const Buffer<int> inner(handle_, indices);
+    const auto c =
+        (by_rows ? csr<float, int, int> : csc<float, int, int>)(3, 3, 3, outer.data(), inner.data(),
+                                                                small_.values.data(), kiln_index_base_zero);
+    return error_in(batched(c, std::ssize(indices) / 3, 3, 3));
+  };
+  EXPECT_THAT(with_offsets({1, 2, 3, 3}, {0, 0, 0}),
+              HasSubstr("offset 0 of C is 1, but must be the base, 0"));
+  EXPECT_THAT(with_offsets({0, 2, 1, 3}, {0, 0, 0}),
+              HasSubstr("offset 2 of C is 1, but must be from 2 to 3"));
+  EXPECT_THAT(with_offsets({0, 2, 3, 4}, {0, 0, 0}),
+              HasSubstr("offset 3 of C is 4, but must be from 3 to 3"));
+  EXPECT_THAT(with_offsets({0, 2, 3, 3}, {0, -1, 3}),
+              HasSubstr("entry 1 of C is in column -1, outside its 3 x 3"));
+  EXPECT_THAT(with_offsets({0, 2, 3, 3}, {0, 0, 0, 0, 0, 3}, false),
+              HasSubstr("entry 2 of C's batch 1 is in row 3"));
+  const Buffer<int> indices(handle_, {0, -1, 0, 2, 7, 0});
+  EXPECT_THAT(error_in(ell(3, 3, 2, indices.data(), small_.features.data())),
+              HasSubstr("entry 4 of C is in column 7"));
+  EXPECT_THAT(error_in(coo_aos(3, 3, 3, indices.data(), small_.values.data())),
+              HasSubstr("entry 2 of C is at (7, 0)"));
+}
+
+TEST_F(Sddmm, OffsetsOutOfOrderReachNoOtherMemory) {
+  constexpr int rows = 3000;
+  std::vector<int> offsets(rows + 1);
+  for (std::size_t i = 0; i < offsets.size(); ++i) offsets[i] = static_cast<int>(i * 2654435761U) >> i % 32;
+  const Buffer<int> outer(handle_, offsets);
+  const Buffer<int> columns(handle_, std::vector<int>(500));
+  const Buffer<float> ones(handle_, std::vector<float>(rows, 1));
+  Buffer<float> values(handle_, std::vector<float>(500, 7));
+  sddmm(handle_, 1, row_major(ones.data(), rows, 1), row_major(ones.data(), 1, 1), 0,
+        csr(rows, 1, 500, outer.data(), columns.data(), values.data()));
+  EXPECT_THAT(values.download(handle_), testing::Each(testing::AnyOf(1, 7)));
+}
+
+TEST_F(Sddmm, ARepeatedCallFollowsItsNewOperands) {
+  const Buffer<int> offsets(handle_, {0, 0, 1, 3});
+  const Buffer<float> twos(handle_, std::vector<float>(7, 2));
+  for (const auto& c : {small_.c, csc(3, 3, 3, offsets.data(), small_.rows.data(), small_.values.data())}) {
+    sddmm(handle_, 1, small_.a, transposed(small_.a), 0, c);
+    // The second is aligned differently, and so needs another kernel.
+    for (const float* a : {twos.data(), twos.data() + 1})
+      sddmm(handle_, 1, row_major(a, 3, 2), transposed(small_.a), 1, c);
+    EXPECT_THAT(small_.result(), ElementsAre(11 + 28, 17 + 44, 39 + 44));
+  }
+}
+
+TEST_F(Sddmm, BatchesOutnumberAGridsHeight) {
+  constexpr int batches = 66'000;
+  std::vector<float> numbers(batches + 1);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const Buffer<float> features(handle_, numbers);
+  Buffer<float> values(handle_, batches);
+  // By columns, so that it is packed.
+  sddmm(handle_, 1, batched(column_major(features.data(), 1, 2), batches, 1),
+        column_major(small_.features.data(), 2, 1), 0,
+        batched(coo(1, 1, 1, small_.rows.data(), small_.rows.data(), values.data()), batches, 1));
+  numbers.pop_back();
+  for (float& number : numbers) number = 3 * number + 2;
+  EXPECT_EQ(values.download(handle_), numbers);
+}
+
+TEST_F(Sddmm, ACapturedCallPacksItsOperandsAnewOnEachReplay) {
+  Device& device = executor(handle_).device();
+  const Resource stream = device.create_stream();
+  Handle handle;
+  handle.set_stream(stream.get());
+  const auto a = column_major(small_.features.data(), 3, 2);
+  const Resource graph =
+      device.capture(stream.get(), [&] { sddmm(handle, 1, a, transposed(a), 0, small_.c); });
+  EXPECT_THAT(handle.last_choice().value().config, HasSubstr("pack=2"));
+  small_.features.upload(handle, {1, 3, 5, 2, 4, 6});
+  device.replay(graph, stream.get());
+  EXPECT_EQ(small_.values.download(handle), SmallSddmm::products());
+}
+
 TEST_F(Sddmm, OffsetsPass32Bits) {
   if (on_emulator() || device_info().memory_bytes < std::size_t{24} << 30)
     GTEST_SKIP() << "needs a GPU of 24 GiB";
-  constexpr std::int64_t leading = (std::int64_t{1} << 31) + 4;
-  Buffer<float> wide(handle_, 2 * leading + 2);
-  for (int row = 0; row < 3; ++row)
-    check(kiln_memcpy(handle_.get(), wide.data() + row * leading, small_.features.data() + 2 * row,
-                      2 * sizeof(float)));
-  small_.a = row_major(wide.data(), 3, 2, leading);
+  constexpr std::int64_t far = (std::int64_t{1} << 31) + 4;
+  Buffer<float> wide(handle_, 2 * far + 8);
+  const auto put = [&](std::int64_t at, const std::vector<float>& values) {
+    check(kiln_memcpy(handle_.get(), wide.data() + at, values.data(), values.size() * sizeof(float)));
+  };
+  for (const int row : {0, 1, 2})
+    put(row * far, {2.0F * static_cast<float>(row) + 1, 2.0F * static_cast<float>(row) + 2});
+  small_.a = row_major(wide.data(), 3, 2, far);
   small_.call();
   EXPECT_EQ(small_.result(), SmallSddmm::products());
-}
 
-/// The kernels that defaults compile for these calls.
-class DefaultKernels {
- public:
-  void add(const ElementType& type, std::int64_t k, std::int64_t rows, std::int64_t entries,
-           kiln_order order = kiln_order_row) {
-    const untyped::Dense a{rows, k, order == kiln_order_row ? k : rows, nullptr, type.datatype, order};
-    const untyped::Sparse c = coo<float, int>(rows, rows, entries, nullptr, nullptr, nullptr).matrix;
-    const Problem problem = ops::sddmm::problem_of(
-        {kiln_operation_none, kiln_operation_transpose, {}, a, a, {}, c, type.datatype});
-    const Operation& operation = *problem.operation;
-    const Space space(problem, architecture_named("sm_90"));
-    EXPECT_TRUE(space.admit(operation.to_text(space.default_config()))) << operation.to_text(problem);
-    for (const KernelSource& kernel : space.kernels(space.default_config())) entries_.insert(kernel.entry);
+  // The same three vectors as batches, and as rows of a matrix whose rows are near each other.
+  const auto first = transposed(row_major(small_.features.data(), 1, 2));
+  sddmm(handle_, 1, batched(row_major(wide.data(), 1, 2), 3, far), first, 0,
+        batched(coo(1, 1, 1, small_.rows.data(), small_.rows.data(), small_.values.data()), 3, 1));
+  EXPECT_THAT(small_.result(), ElementsAre(5, 11, 17));
+  const Buffer<int> rows(handle_, {far / 2, 0, far / 4});
+  const Buffer<int> zeros(handle_, {0, 0, 0});
+  sddmm(handle_, 1, row_major(wide.data(), far / 2 + 1, 2, 4), first, 0,
+        coo(far / 2 + 1, 1, 3, rows.data(), zeros.data(), small_.values.data()));
+  EXPECT_THAT(small_.result(), ElementsAre(17, 5, 11));
+
+  // With k strided: packed, and for a single entry read in place.
+  put(0, {1, 3, 5});
+  put(2 * far, {2, 4, 6});
+  small_.a = column_major(wide.data(), 3, 2, 2 * far);
+  for (const int entries : {3, 1}) {
+    small_.c.matrix.entries = entries;
+    small_.call(static_cast<float>(entries));
   }
-
-  std::size_t count() const { return entries_.size(); }
-
- private:
-  std::set<std::string> entries_;
-};
-
-TEST(SddmmDefaults, ASweepOfKNeedsFewKernels) {
-  for (const ElementType& type : element_types) {
-    for (const kiln_order order : {kiln_order_row, kiln_order_column}) {
-      for (const std::int64_t entries : {10, 100'000, 10'000'000}) {
-        DefaultKernels kernels;
-        for (int k = 0; k <= 1030; ++k) kernels.add(type, k, entries / 100, entries, order);
-        EXPECT_LE(kernels.count(), 40U) << type.name;
-      }
-    }
-  }
-}
-
-TEST(SddmmDefaults, DriftingSizesNeedFewKernels) {
-  DefaultKernels kernels;
-  for (int batch = 0; batch < 1000; ++batch)
-    kernels.add(element_types[0], 64, 10'000 + 30 * batch, 100'000 + 300 * (batch * 7 % 1000));
-  EXPECT_LE(kernels.count(), 5U);
+  EXPECT_THAT(small_.result(), ElementsAre(11, 3 * 17, 3 * 39));
 }
 
 }  // namespace

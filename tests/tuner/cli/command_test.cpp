@@ -157,14 +157,15 @@ TEST_P(Target, GetsRealCodeForItsDefaultsAndWinners) {
   const auto [target, machine] = GetParam();
   if (!Compiler::find(architecture_named(target))) GTEST_SKIP() << "no compiler for " << target;
   const std::string problem =
-      "format=csr index=i64 type=c32 a=contiguous b=strided align=16 k=16 entries=4096 columns=1024 "
+      "format=csr index=i64 type=c32 a=contiguous b=strided align=16 strides=narrow k=16 k_factor=16 "
+      "entries=4096 columns=1024 "
       "row_length=1 reuse=low batches=one pattern=unknown";
   const std::string config =
       "pack=0 matrix=0 lanes=2 steps=4 unroll=2 walk=1 keep_row=1 threads=512 prefetch=0";
   open_cache().put(cache::Winner{{target, 7, "sddmm", problem}, "", config, "", ""});
   const json code = kiln_json({"compile", "sddmm", "--target", target}, {"KILN_BACKEND=hip"}).at("code");
   EXPECT_THAT(code.dump(),
-              HasSubstr("csr_i64_c32_k16_strided_b_align16_threads512_lanes2_unroll2_walk1_keep_row"));
+              HasSubstr("csr_i64_c32_k16_align16_threads512_lanes2_unroll2_walk1_keep_row_whole_strided_b"));
   for (const json& object : code) {
     const bool is_default = object.at("kernel").get<std::string>().find("threads512") == std::string::npos;
     EXPECT_TRUE(!is_default || object.at("scratch_bytes") == 0) << object;

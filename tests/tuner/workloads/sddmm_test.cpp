@@ -11,11 +11,16 @@ const tuner::WorkloadFamily& family() { return tuner::sddmm_family(); }
 std::vector<tuner::Request> varied_requests() {
   std::vector<tuner::Request> requests{
       {{"k", "100"}},
+      {{"k", "96"}},
       {{"k", "33"}, {"index", "i64"}, {"beta", "2"}, {"interface", "c++"}},
       {{"type", "f64"}, {"k", "2"}, {"a-order", "column"}},
       {{"type", "c32"}, {"k", "8"}, {"align", "4"}},
       {{"type", "c64"}, {"k", "3"}, {"a-order", "column"}, {"b-order", "row"}},
-      {{"k", "6"}, {"b-order", "row"}}};
+      {{"k", "6"}, {"b-order", "row"}},
+      {{"type", "f16"}, {"k", "24"}, {"format", "csr"}, {"index", "i64_offsets"}, {"interface", "c++"}},
+      {{"type", "bf16"}, {"k", "7"}, {"format", "csc"}, {"align", "2"}},
+      {{"k", "8"}, {"format", "ell"}, {"matrix", "stencil7:9"}},
+      {{"k", "8"}, {"format", "coo_aos"}, {"batch", "2"}}};
   for (tuner::Request& request : requests) {
     request.insert({{"matrix", "powerlaw:700:8"}, {"preprocess", "no"}});
     request = family().completed(request);
@@ -42,7 +47,11 @@ TEST(SddmmWorkload, EdgesStayInsideTheBucket) {
     for (const tuner::Request& edge : family().edges(problem, request)) {
       const Problem at_edge = family().problems_of(edge).front();
       EXPECT_EQ(at_edge[trait::k], problem[trait::k]);
-      EXPECT_EQ(at_edge[trait::entries], problem[trait::entries]);
+      EXPECT_GE(at_edge[trait::k_factor], problem[trait::k_factor]);
+      // ELL grows by whole columns.
+      if (request.at("format") != "ell") {
+        EXPECT_EQ(at_edge[trait::entries], problem[trait::entries]);
+      }
       EXPECT_GE(at_edge[trait::align], problem[trait::align]);
     }
   }

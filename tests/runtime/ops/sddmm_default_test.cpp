@@ -1,0 +1,128 @@
+#include <set>
+
+#include "runtime/compiler/compiler.hpp"
+#include "runtime/ops/sddmm_tiling.hpp"
+#include "tests/support/sandbox.hpp"
+#include "tests/support/spaces.hpp"
+
+namespace kiln::test {
+namespace {
+
+namespace op = ops::sddmm;
+
+constexpr std::array kinds{op::unknown, op::scattered, op::clustered, op::unsorted};
+
+Problem problem_of(const ElementType& type, std::int64_t k, std::int64_t rows, std::int64_t entries,
+                   kiln_order order = kiln_order_row, op::PatternKind kind = op::unknown) {
+  const untyped::Dense a = packed(rows, k, nullptr, type, order);
+  const untyped::Sparse c = coo<float, int>(rows, rows, entries, nullptr, nullptr, nullptr).matrix;
+  Problem problem = op::problem_of(
+      {kiln_operation_none, kiln_operation_transpose, {}, a, a, {}, c, type.compute().datatype});
+  problem.traits[op::trait::pattern] = kind;
+  return problem;
+}
+
+/// The code objects that defaults compile for some problems.
+class DefaultKernels {
+ public:
+  void add(const Problem& problem) {
+    const Space space(problem, architecture_);
+    for (const KernelSource& kernel : space.kernels(space.default_config())) entries_.insert(kernel.entry);
+    for (const KernelSource& kernel : op::operation().analysis_kernels(problem))
+      entries_.insert(kernel.entry);
+  }
+
+  std::size_t count() const { return entries_.size(); }
+
+ private:
+  Architecture architecture_ = architecture_named("sm_90");
+  std::set<std::string> entries_;
+};
+
+TEST(SddmmDefaults, EveryProblemHasALegalOne) {
+  tuner::Random random(1);
+  const auto size = [&](std::int64_t bits) {
+    return 1 + random.below(std::int64_t{1} << random.below(bits + 1));
+  };
+  for (const char* target : {"sm_90", "sm_89", "sm_75", "gfx90a", "gfx1030", "emu64"}) {
+    const Architecture architecture = architecture_named(target);
+    for (int draw = 0; draw < 20'000; ++draw) {
+      const ElementType& type = element_type_at(random.below(element_types.size()));
+      Problem problem = problem_of(type, (size(9) - 1) << random.below(6), size(24), size(28), kiln_order_row,
+                                   kinds.begin()[random.below(kinds.size())]);
+      for (const std::size_t trait : {op::trait::index, op::trait::a, op::trait::b, op::trait::reuse})
+        problem.traits[trait] = random.below(2);
+      problem.traits[op::trait::align] =
+          std::clamp<std::int64_t>(2 << random.below(5), type.alignment(), problem[op::trait::align]);
+      const Space space(problem, architecture);
+      ASSERT_TRUE(space.admit(op::operation().to_text(space.default_config())))
+          << target << op::operation().to_text(problem);
+    }
+  }
+}
+
+TEST(SddmmDefaults, ASweepOfKNeedsFewKernels) {
+  for (const ElementType& type : element_types) {
+    for (const kiln_order order : {kiln_order_row, kiln_order_column}) {
+      for (const auto& [rows, entries] :
+           {std::pair{10, 10}, {1000, 100'000}, {1'000'000, 10'000'000}, {100'000, 4'000'000}}) {
+        for (const op::PatternKind kind : kinds) {
+          DefaultKernels kernels;
+          for (int k = 1; k <= 1024; k += k < 300 ? 1 : 4 - k % 4)
+            kernels.add(problem_of(type, k, rows, entries, order, kind));
+          for (const int k : {511, 510, 1023, 1022})
+            kernels.add(problem_of(type, k, rows, entries, order, kind));
+          EXPECT_LE(kernels.count(), 40U) << type.name << " with " << entries;
+        }
+      }
+    }
+  }
+}
+
+TEST(SddmmDefaults, AThousandDriftingMiniBatchesNeedFewKernels) {
+  for (const op::PatternKind kind : kinds) {
+    for (const ElementType& type : {element_types[0], element_types[4]}) {
+      for (const auto& [rows, entries] :
+           {std::pair{1000, 3000}, {10'000, 100'000}, {3000, 40'000}, {20'000, 600'000}}) {
+        DefaultKernels kernels;
+        for (std::int64_t batch = 0; batch < 1000; ++batch)
+          kernels.add(problem_of(type, 128, rows + rows * batch / 333,
+                                 entries + entries * (batch * 37 % 1000) / 333, kiln_order_row, kind));
+        EXPECT_LE(kernels.count(), 5U) << type.name << " with " << entries;
+      }
+    }
+  }
+}
+
+TEST(SddmmSpace, ListsEveryLegalConfig) {
+  expect_every_legal_config_to_be_listed(
+      problem_of(element_types[4], 256, 10'000, 1'000'000, kiln_order_column, op::clustered));
+}
+
+class SddmmTarget : public testing::TestWithParam<const char*> {};
+INSTANTIATE_TEST_SUITE_P(Each, SddmmTarget, testing::Values("gfx90a", "sm_90"),
+                         [](const auto& target) { return target.param; });
+
+TEST_P(SddmmTarget, CompilesEveryFormatAndAlgorithm) {
+  const Architecture architecture = architecture_named(GetParam());
+  const auto compiler = Compiler::find(architecture);
+  if (!compiler) GTEST_SKIP() << "no compiler for " << GetParam();
+  for (const ElementType& type : element_types) {
+    const std::int64_t turn = type.position();
+    Problem problem = problem_of(type, turn == 1 ? 33 : 256, 10'000, 1'000'000,
+                                 turn % 2 == 0 ? kiln_order_column : kiln_order_row, op::clustered);
+    problem.traits[op::trait::format] = turn % 4;
+    problem.traits[op::trait::batches] = turn % 3 == 0 ? 1 : 0;
+    const Space space(problem, architecture);
+    std::vector<KernelSource> kernels = space.kernels(space.default_config());
+    if (turn < 4) kernels.push_back(op::operation().analysis_kernels(problem).front());
+    for (const KernelSource& kernel : kernels) {
+      const auto code = compiler->compile(kernel);
+      // NVIDIA's assembler spills a few registers at will, to fit more waves.
+      EXPECT_LE(code.resources.scratch_bytes, architecture.vendor == Vendor::amd ? 0 : 32) << kernel.entry;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace kiln::test
