@@ -28,6 +28,7 @@ class Analysis {
     if (own.first_bad_entry != 0) atomicMax(&totals.first_bad_entry, own.first_bad_entry);
     if (own.first_bad_offset != 0) atomicMax(&totals.first_bad_offset, own.first_bad_offset);
     if (Wave::lane() != 0) return;
+    add(totals.entries, own.entries);
     add(totals.row_runs, own.row_runs);
     add(totals.samples, own.samples);
     add(totals.reused_samples, own.reused_samples);
@@ -78,6 +79,7 @@ class Analysis {
         if (is_real && !entry.from_zero(pattern).is_inside(pattern))
           own.first_bad_entry = greatest<u64>(
               own.first_bad_entry, (arguments.batches - batch) * pattern.entries - format.place(at));
+        own.entries += count_lanes(is_real);
         own.row_runs += count_lanes(is_real && starts_row);
       }
     }

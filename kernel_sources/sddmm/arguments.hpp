@@ -66,6 +66,9 @@ struct ProductArguments {
   Streamed streamed[streamed_arrays];
 };
 
+/// The columns of a strip whose products wait in shared memory for their entries.
+constexpr int strip_window = 64;
+
 /// How far back an entry looks for its own column: about the vectors that a first-level cache holds.
 constexpr int reuse_window = 256;
 constexpr int analysis_threads = 256;
@@ -75,6 +78,8 @@ struct PatternTotals {
   /// Both count back from the end of the last batch, so that zero means none and the maximum is the first.
   unsigned long long first_bad_entry;
   unsigned long long first_bad_offset;
+  /// Without padding.
+  unsigned long long entries;
   unsigned long long row_runs;
   unsigned long long samples;
   unsigned long long reused_samples;

@@ -54,7 +54,8 @@ class Coo {
   i64 first_;
 };
 
-/// Whatever the offsets hold, the search stays among them. Entries past the last one get the row `rows`.
+/// Whatever the offsets hold, the search stays among them. Entries before the first or past the last get the
+/// row `rows`.
 template <class IndexType, class OffsetType>
 class Csr {
  public:
@@ -67,7 +68,9 @@ class Csr {
         columns_(of_batch<Index>(pattern.column_indices, batch) + first),
         first_(first),
         base_(pattern.base),
-        span_(static_cast<Index>(pattern.rows) + 1) {
+        start_(offsets_[0]),
+        rows_(static_cast<Index>(pattern.rows)),
+        span_(rows_ + 1) {
     // Each round looks at a wave's worth of offsets at once, since the wait for memory is all that it costs.
     const Index lane = LaneGroup<wave_size>::lane();
 #pragma unroll 1
@@ -90,7 +93,7 @@ class Csr {
 #pragma unroll 1
     for (Index span = span_; span > 1; span -= span / 2)
       if (offsets_[row + span / 2] <= offset_of(at)) row += span / 2;
-    return {row + base_, column};
+    return {(offset_of(at) < start_ ? rows_ : row) + base_, column};
   }
 
   KILN_DEVICE i64 place(int at) const { return first_ + at; }
@@ -102,6 +105,8 @@ class Csr {
   const Index* columns_;
   i64 first_;
   Index base_;
+  Offset start_;
+  Index rows_;
   /// The rows that may hold the entries.
   Index low_ = 0;
   Index span_;

@@ -63,8 +63,8 @@ class Strips {
   static constexpr int column_tiles = 2 / row_tiles;
   static constexpr unsigned height = row_tiles * Matrix::positions;
   static constexpr unsigned width = column_tiles * Matrix::positions;
-  /// The columns whose products wait in shared memory for their entries, and what parts them there.
-  static constexpr unsigned window = 64;
+  static constexpr unsigned window = strip_window;
+  /// Parts the columns of a window, so that lanes store to different banks.
   static constexpr unsigned pitch = height + (row_tiles == 2 ? 4 : 0);
   static_assert(window % (Unroll * width) == 0, "a window must hold whole rounds");
   static constexpr unsigned buckets = per_wave > 256 ? 1024 : 512;

@@ -35,8 +35,10 @@ kiln_status set_pointers(kiln_spmat_descr descr, kiln_format format, void* outer
   });
 }
 
-kiln_status set_batches(kiln_spmat_descr descr, int count, int64_t entry_stride, int64_t offset_stride) {
+kiln_status set_batches(kiln_spmat_descr descr, kiln_format format, int count, int64_t entry_stride,
+                        int64_t offset_stride) {
   return update(descr, [&](Sparse& matrix) {
+    if (format != kiln_format_coo || matrix.format != kiln_format_coo_aos) require_format(matrix, format);
     matrix.batches = count;
     matrix.batch_strides = {entry_stride, entry_stride, offset_stride};
   });
@@ -79,7 +81,7 @@ kiln_status kiln_coo_set_pointers(kiln_spmat_descr descr, void* row_ind, void* c
 }
 
 kiln_status kiln_coo_set_strided_batch(kiln_spmat_descr descr, int batch_count, int64_t batch_stride) {
-  return set_batches(descr, batch_count, batch_stride, 0);
+  return set_batches(descr, kiln_format_coo, batch_count, batch_stride, 0);
 }
 
 kiln_status kiln_create_coo_aos_descr(kiln_spmat_descr* descr, int64_t rows, int64_t cols, int64_t nnz,
@@ -143,7 +145,7 @@ kiln_status kiln_csr_set_pointers(kiln_spmat_descr descr, void* row_ptr, void* c
 
 kiln_status kiln_csr_set_strided_batch(kiln_spmat_descr descr, int batch_count, int64_t offsets_batch_stride,
                                        int64_t entries_batch_stride) {
-  return set_batches(descr, batch_count, entries_batch_stride, offsets_batch_stride);
+  return set_batches(descr, kiln_format_csr, batch_count, entries_batch_stride, offsets_batch_stride);
 }
 
 kiln_status kiln_create_csc_descr(kiln_spmat_descr* descr, int64_t rows, int64_t cols, int64_t nnz,
@@ -184,7 +186,7 @@ kiln_status kiln_csc_set_pointers(kiln_spmat_descr descr, void* col_ptr, void* r
 
 kiln_status kiln_csc_set_strided_batch(kiln_spmat_descr descr, int batch_count, int64_t offsets_batch_stride,
                                        int64_t entries_batch_stride) {
-  return set_batches(descr, batch_count, entries_batch_stride, offsets_batch_stride);
+  return set_batches(descr, kiln_format_csc, batch_count, entries_batch_stride, offsets_batch_stride);
 }
 
 kiln_status kiln_create_ell_descr(kiln_spmat_descr* descr, int64_t rows, int64_t cols, void* col_ind,
@@ -214,7 +216,7 @@ kiln_status kiln_ell_set_pointers(kiln_spmat_descr descr, void* col_ind, void* v
 }
 
 kiln_status kiln_ell_set_strided_batch(kiln_spmat_descr descr, int batch_count, int64_t batch_stride) {
-  return set_batches(descr, batch_count, batch_stride, 0);
+  return set_batches(descr, kiln_format_ell, batch_count, batch_stride, 0);
 }
 
 kiln_status kiln_destroy_spmat_descr(kiln_const_spmat_descr descr) { return destroy(descr); }

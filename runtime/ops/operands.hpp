@@ -53,6 +53,8 @@ std::vector<std::string> element_type_names(std::size_t count = element_types.si
 
 /// In bytes.
 constexpr int widest_access = 16;
+/// Of an array: far beyond any memory, and few enough that counts of bytes do not overflow.
+constexpr std::int64_t most_elements = std::int64_t{1} << 56;
 /// Kernels address within a block in 32 bits.
 constexpr std::int64_t largest_block = 1 << 15;
 

@@ -100,6 +100,9 @@ std::string describe(const untyped::Sddmm& call) {
   const auto [a, b] = vectors_of(call);
   std::string sample = fmt::format("rows={} columns={} entries={} k={} batch={}", a.count(), b.count(),
                                    stored_entries(c), a.k(), c.batches);
+  const bool shares_a = distinct_batches(a.matrix) < c.batches;
+  const bool shares_b = distinct_batches(b.matrix) < c.batches;
+  if (shares_a || shares_b) sample += fmt::format(" shared={}{}", shares_a ? "a" : "", shares_b ? "b" : "");
   if (c.statistics)
     sample += fmt::format(" run_length={:.2f} reuse={:.3f} distance_bits={:.2f}", c.statistics->run_length,
                           c.statistics->reuse, c.statistics->distance_bits);

@@ -87,7 +87,7 @@ void preprocess(Executor& executor, untyped::Sparse& c) {
   const auto ratio = [](auto sum, auto count) {
     return static_cast<float>(sum) / std::max(static_cast<float>(count), 1.0F);
   };
-  c.statistics = {.run_length = ratio(stored_entries(c) * batches, totals.row_runs),
+  c.statistics = {.run_length = ratio(totals.entries, totals.row_runs),
                   .reuse = ratio(totals.reused_samples, totals.samples),
                   .distance_bits = ratio(totals.distance_bits, totals.samples)};
 }

@@ -2,12 +2,16 @@
 
 #include <fmt/format.h>
 
+#include "sddmm/arguments.hpp"
+
 namespace kiln::ops::sddmm {
 namespace {
 
 /// Of A's and B's vectors, a thread. More would spill or starve the GPU of threads.
 constexpr int most_bytes_in_flight = 320;
 constexpr int most_entries_per_lane = 8;
+/// A packed slice is at least a tile long, so this bounds the workspace for each vector.
+constexpr int most_packed_tile_bytes = 1024;
 constexpr int most_shared_bytes = 48 << 10;
 
 const char* index_type(const Problem& problem) { return problem[trait::index] == wide ? "u64" : "u32"; }
@@ -67,7 +71,7 @@ int Tiling::load_alignment() const {
 }
 
 bool Tiling::suits_packing() const {
-  if (problem_[trait::reuse] == 0) return false;
+  if (problem_[trait::reuse] == 0 || tile() * type_.bytes > most_packed_tile_bytes) return false;
   if (knobs_.pack == pack_b) return problem_[trait::a] == strided && problem_[trait::b] == strided;
   return packs(trait::a) || packs(trait::b);
 }
@@ -107,11 +111,11 @@ bool Tiling::suits_dots() const {
 }
 
 bool Tiling::suits_strips() const {
-  // These follow Strips and its Board.
-  constexpr int window = 64;
+  constexpr int window = sddmm_kernels::strip_window;
   const int positions = architecture_.wave_size / 4;
   const int row_tiles = type_.is_16_bit() ? 2 : 1;
   const int per_wave = knobs_.walk * architecture_.wave_size;
+  // A bound on the size of Strips::Board.
   const int table_bytes =
       std::max(per_wave > 256 ? 4096 : 2048,
                window * (row_tiles * positions + 4 * (row_tiles - 1)) * type_.compute().bytes);

@@ -5,9 +5,6 @@
 namespace kiln {
 namespace {
 
-/// Far beyond any memory, and small enough that counts of bytes do not overflow.
-constexpr std::int64_t most_entries = std::int64_t{1} << 56;
-
 void check_sizes(const untyped::Sparse& matrix, const char* name) {
   check_shape(matrix.rows, matrix.columns, name);
   const bool is_ell = matrix.format == kiln_format_ell;
@@ -19,7 +16,7 @@ void check_sizes(const untyped::Sparse& matrix, const char* name) {
          matrix.entries);
   const double entries = static_cast<double>(matrix.entries) * static_cast<double>(is_ell ? matrix.rows : 1) *
                          static_cast<double>(matrix.batches);
-  if (entries > static_cast<double>(most_entries))
+  if (entries > static_cast<double>(most_elements))
     fail(kiln_status_invalid_size, "{} has {:.3g} entries, but the limit is 2^56", name, entries);
   if (!is_ell && !has_offsets(matrix.format)) return;
   const std::int64_t lines = matrix.format == kiln_format_csc ? matrix.columns : matrix.rows;
@@ -41,7 +38,8 @@ void check_sparse(const untyped::Sparse& matrix, const char* name) {
     fail(kiln_status_not_implemented,
          "{} has i32 offsets and i64 indices, but offsets must be at least as wide", name);
   const untyped::SparseStrides& strides = matrix.batch_strides;
-  check_batches(matrix.batches, std::min({strides.values, strides.indices, strides.offsets}), name);
+  for (const std::int64_t stride : {strides.values, strides.indices, strides.offsets})
+    check_batches(matrix.batches, stride, name);
   check_sizes(matrix, name);
 
   const bool is_empty = stored_entries(matrix) == 0;

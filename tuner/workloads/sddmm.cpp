@@ -31,11 +31,18 @@ kiln_format format_of(const Request& request) {
                                   format_names.begin());
 }
 
+/// Of A or B.
+std::int64_t matrices_of(const Request& request, char operand) {
+  return request.at("shared").find(operand) == std::string::npos ? batches_of(request) : 1;
+}
+
 double operand_bytes(const Request& request, PatternSize size) {
   const auto k = static_cast<double>(whole_number(request, "k", 0, longest_k));
-  return static_cast<double>(batches_of(request)) *
-         (((size.rows + size.columns) * k + 2 * size.entries) * type_of(request).bytes +
-          size.entries * 2 * index_bytes(index_type_of(request)));
+  const double vectors = size.rows * static_cast<double>(matrices_of(request, 'a')) +
+                         size.columns * static_cast<double>(matrices_of(request, 'b'));
+  const double entries = size.entries * static_cast<double>(batches_of(request));
+  return (vectors * k + 2 * entries) * type_of(request).bytes +
+         entries * 2 * index_bytes(index_type_of(request));
 }
 
 std::shared_ptr<const Pattern> pattern_for(const Request& request) {
@@ -64,7 +71,7 @@ SddmmOperands shapes_for(const Request& request) {
   const void* values = misalignment_of(request);
   const auto dense = [&](std::int64_t rows, std::int64_t columns, const char* flag) {
     const DenseView<void> one{packed(rows, columns, values, type, order_of(request, flag))};
-    return batched(one, batches, rows * columns).matrix;
+    return batched(one, matrices_of(request, flag[0]), rows * columns).matrix;
   };
   const std::shared_ptr<const Pattern> pattern = pattern_for(request);
   const kiln_format format = format_of(request);
@@ -106,8 +113,8 @@ Expected expect(const SddmmOperands& operands, std::int64_t element, const T* a,
   if (entry == padding_entry) return sum.expected(static_cast<std::size_t>(element), 0, 1, old);
   const Operand left(operands.a, kiln_operation_none);
   const Operand right(operands.b, kiln_operation_none);
-  a += batch * operands.a.batch_stride + entry.row * left.row_stride;
-  b += batch * operands.b.batch_stride + entry.column * right.column_stride;
+  a += batch % operands.a.batches * operands.a.batch_stride + entry.row * left.row_stride;
+  b += batch % operands.b.batches * operands.b.batch_stride + entry.column * right.column_stride;
   for (std::int64_t i = 0; i < left.columns; ++i) sum.add(a[i * left.column_stride], b[i * right.row_stride]);
   return sum.expected(static_cast<std::size_t>(element), SddmmOperands::alpha, operands.beta, old);
 }
@@ -160,13 +167,15 @@ class SddmmWorkload final : public Workload {
     const auto k = static_cast<double>(operands_.a.columns);
     const auto entries = static_cast<double>(given_->entries.size());
     const auto batches = static_cast<double>(c.batches);
-    const double elements =
-        (given_->rows_in_use() + given_->columns_in_use()) * k + entries * (operands_.beta == 0 ? 1 : 2);
+    const double vectors = given_->rows_in_use() * static_cast<double>(operands_.a.batches) +
+                           given_->columns_in_use() * static_cast<double>(operands_.b.batches);
+    const double elements = vectors * k + batches * entries * (operands_.beta == 0 ? 1 : 2);
     const bool has_row_indices = c.format == kiln_format_coo || c.format == kiln_format_coo_aos;
     const std::int64_t indices = stored_entries(c) * (has_row_indices ? 2 : 1);
     const std::int64_t offsets = c.format == kiln_format_csc ? c.columns : c.rows;
-    return {batches * (elements * type_.bytes + static_cast<double>(indices * index_bytes(c.index_type))) +
-                static_cast<double>(has_offsets(c.format) ? offsets * index_bytes(c.outer_type) : 0),
+    const std::int64_t pattern_bytes = c.batches * indices * index_bytes(c.index_type) +
+                                       (has_offsets(c.format) ? offsets * index_bytes(c.outer_type) : 0);
+    return {elements * type_.bytes + static_cast<double>(pattern_bytes),
             batches * entries * k * (type_.is_complex ? 8 : 2), type_};
   }
 
@@ -197,8 +206,8 @@ class SddmmWorkload final : public Workload {
     const std::int64_t k = operands_.a.columns;
     const std::int64_t entries = stored_entries(c) * c.batches;
     Random random(2);
-    const std::vector<T> a = random_values<T>(c.batches * c.rows * k, random);
-    const std::vector<T> b = random_values<T>(c.batches * k * c.columns, random);
+    const std::vector<T> a = random_values<T>(operands_.a.batches * c.rows * k, random);
+    const std::vector<T> b = random_values<T>(operands_.b.batches * k * c.columns, random);
     // Padding is never written, so it must not start as poison.
     const bool has_old = operands_.beta != 0 || c.format == kiln_format_ell;
     const std::vector<T> old = random_values<T>(has_old ? entries : 0, random);
@@ -236,20 +245,22 @@ class SddmmFamily final : public WorkloadFamily {
   const Operation& operation() const override { return op::operation(); }
 
   std::vector<Flag> flags() const override {
-    return {matrix_flag(),
-            {"type", "f32", "The element type", element_type_names()},
-            {"k", "64", "The length of the dot products"},
-            {"format", "coo", "How C is stored", {format_names.begin(), format_names.end()}},
-            {"index", "i32", "The index type, or i32 with wider offsets",
-             op::operation().traits()[op::trait::index].labels},
-            {"batch", "1", "The number of products, each with operands of its own"},
-            {"a-order", "row", "How A, rows x k, is stored", {"row", "column"}},
-            {"b-order", "column", "How B, k x columns, is stored", {"row", "column"}},
-            {"align", "16", "The alignment of A and B, in bytes", {"2", "4", "8", "16"}},
-            beta_flag(),
-            {"entries", "all", "Cut or repeat the pattern to this many entries"},
-            {"preprocess", "yes", "Whether the call is preprocessed", {"yes", "no"}},
-            interface_flag()};
+    return {
+        matrix_flag(),
+        {"type", "f32", "The element type", element_type_names()},
+        {"k", "64", "The length of the dot products"},
+        {"format", "coo", "How C is stored", {format_names.begin(), format_names.end()}},
+        {"index", "i32", "The index type, or i32 with wider offsets",
+         op::operation().traits()[op::trait::index].labels},
+        {"batch", "1", "The number of products"},
+        {"shared", "none", "The dense operands that all products of a batch share", {"none", "a", "b", "ab"}},
+        {"a-order", "row", "How A, rows x k, is stored", {"row", "column"}},
+        {"b-order", "column", "How B, k x columns, is stored", {"row", "column"}},
+        {"align", "16", "The alignment of A and B, in bytes", {"2", "4", "8", "16"}},
+        beta_flag(),
+        {"entries", "all", "Cut or repeat the pattern to this many entries"},
+        {"preprocess", "yes", "Whether the call is preprocessed", {"yes", "no"}},
+        interface_flag()};
   }
 
   std::unique_ptr<Workload> create(const Handle& handle, const Request& request) const override {
@@ -287,6 +298,7 @@ class SddmmFamily final : public WorkloadFamily {
                       {"format", label_of(problem, op::trait::format)},
                       {"entries", problem[op::trait::format] == op::ell ? std::to_string(entries) : "all"},
                       {"batch", std::to_string(noted(sample, "batch", 1 + problem[op::trait::batches]))},
+                      {"shared", sample.contains("shared") ? sample.at("shared") : "none"},
                       {"index", label_of(problem, op::trait::index)},
                       {"a-order", problem[op::trait::a] == op::contiguous ? "row" : "column"},
                       {"b-order", problem[op::trait::b] == op::contiguous ? "column" : "row"},

@@ -89,8 +89,15 @@ SparseDescriptor describe(const untyped::Sparse& matrix) {
     create(matrix.format == kiln_format_csr ? kiln_create_csr_descr : kiln_create_csc_descr, matrix.entries,
            outer, indices, matrix.values, matrix.outer_type);
   SparseDescriptor descriptor(made, kiln_destroy_spmat_descr);
-  check(kiln_csr_set_strided_batch(made, static_cast<int>(matrix.batches), matrix.batch_strides.offsets,
-                                   matrix.batch_strides.values));
+  const auto batches = static_cast<int>(matrix.batches);
+  const untyped::SparseStrides& strides = matrix.batch_strides;
+  if (has_offsets(matrix.format)) {
+    check((matrix.format == kiln_format_csr ? kiln_csr_set_strided_batch : kiln_csc_set_strided_batch)(
+        made, batches, strides.offsets, strides.values));
+  } else {
+    check((matrix.format == kiln_format_ell ? kiln_ell_set_strided_batch : kiln_coo_set_strided_batch)(
+        made, batches, strides.values));
+  }
   return descriptor;
 }
 

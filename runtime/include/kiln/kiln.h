@@ -226,7 +226,7 @@ kiln_status kiln_const_coo_aos_get(kiln_const_spmat_descr descr, int64_t* rows, 
                                    kiln_index_base* idx_base, kiln_datatype* data_type);
 kiln_status kiln_coo_aos_set_pointers(kiln_spmat_descr descr, void* ind, void* values);
 
-/* CSR. Entries past the last offset are padding. */
+/* CSR. Entries that the offsets do not cover are padding. */
 kiln_status kiln_create_csr_descr(kiln_spmat_descr* descr, int64_t rows, int64_t cols, int64_t nnz,
                                   void* row_ptr, void* col_ind, void* values, kiln_indextype row_ptr_type,
                                   kiln_indextype col_ind_type, kiln_index_base idx_base,

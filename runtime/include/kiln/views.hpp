@@ -173,7 +173,8 @@ SparseView<T> ell(std::int64_t rows, std::int64_t columns, std::int64_t width, c
            indextype_of<Index>(), indextype_of<Index>(), base}};
 }
 
-/// `count` matrices. The strides count entries, but the last offsets; with 0 the matrices share that array.
+/// `count` matrices. The first two strides count entries, and the third counts offsets. With a stride of 0
+/// the matrices share the indices or offsets.
 template <class T>
 SparseView<T> batched(SparseView<T> view, std::int64_t count, std::int64_t value_stride,
                       std::int64_t index_stride = 0, std::int64_t offset_stride = 0) {

@@ -142,6 +142,11 @@ TEST_F(SparseDescriptor, RefusesWhatItsFormatCannotHold) {
             kiln_status_invalid_pointer);
   EXPECT_EQ(kiln_csr_set_strided_batch(sparse_, 0, 0, 3), kiln_status_invalid_value);
   EXPECT_EQ(kiln_csr_set_strided_batch(sparse_, 2, -1, 3), kiln_status_invalid_value);
+  EXPECT_EQ(kiln_coo_set_strided_batch(sparse_, 2, 3), kiln_status_invalid_value);
+  EXPECT_EQ(kiln_csr_set_strided_batch(sparse_, 2, many * many, 3), kiln_status_invalid_size);
+  EXPECT_EQ(kiln_dnmat_set_strided_batch(dense_, 2, many * many), kiln_status_invalid_size);
+  EXPECT_EQ(kiln_create_dnmat_descr(&dense_, 3, 2, many * many, values_.data(), f32, kiln_order_row),
+            kiln_status_invalid_size);
   EXPECT_EQ(kiln_dnmat_set_strided_batch(dense_, 2, -1), kiln_status_invalid_value);
 }
 

@@ -112,9 +112,15 @@ TEST_P(SddmmTarget, CompilesEveryFormatAndAlgorithm) {
     Problem problem = problem_of(type, turn == 1 ? 33 : 256, 10'000, 1'000'000,
                                  turn % 2 == 0 ? kiln_order_column : kiln_order_row, op::clustered);
     problem.traits[op::trait::format] = turn % 4;
+    problem.traits[op::trait::index] = turn % 3;
     problem.traits[op::trait::batches] = turn % 3 == 0 ? 1 : 0;
     const Space space(problem, architecture);
     std::vector<KernelSource> kernels = space.kernels(space.default_config());
+    const std::vector<Config> configs = space.configs();
+    const auto strips = std::ranges::find(
+        configs, 1, [](const Config& config) { return knobs_of<op::Knobs>(config).matrix; });
+    EXPECT_EQ(strips != configs.end(), architecture.has_matrix_tile() && !type.is_complex);
+    if (strips != configs.end()) kernels.push_back(space.kernels(*strips).front());
     if (turn < 4) kernels.push_back(op::operation().analysis_kernels(problem).front());
     for (const KernelSource& kernel : kernels) {
       const auto code = compiler->compile(kernel);

@@ -175,6 +175,20 @@ TEST_F(Sddmm, PreprocessingReportsBadOffsetsAndIndicesInEveryFormat) {
               HasSubstr("entry 2 of C is at (7, 0)"));
 }
 
+TEST_F(Sddmm, EntriesThatTheOffsetsDoNotCoverKeepTheirValues) {
+  const Buffer<int> offsets(handle_, {1, 2, 2, 2});
+  sddmm(handle_, 1, small_.a, transposed(small_.a), 0,
+        csr(3, 3, 3, offsets.data(), small_.columns.data(), small_.values.data()));
+  EXPECT_THAT(small_.result(), ElementsAre(100, 17, 300));
+}
+
+TEST_F(Sddmm, PaddingDoesNotLengthenTheRunsThatPreprocessingMeasures) {
+  const Buffer<int> indices(handle_, {0, 0, 1, 1, -1, -1});
+  auto c = coo(3, 3, 6, indices.data(), indices.data(), small_.features.data());
+  sddmm_preprocess(handle_, c);
+  EXPECT_EQ(c.matrix.statistics.value().run_length, 2);
+}
+
 TEST_F(Sddmm, OffsetsOutOfOrderReachNoOtherMemory) {
   constexpr int rows = 3000;
   std::vector<int> offsets(rows + 1);

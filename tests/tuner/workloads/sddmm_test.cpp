@@ -20,7 +20,7 @@ std::vector<tuner::Request> varied_requests() {
       {{"type", "f16"}, {"k", "24"}, {"format", "csr"}, {"index", "i64_offsets"}, {"interface", "c++"}},
       {{"type", "bf16"}, {"k", "7"}, {"format", "csc"}, {"align", "2"}},
       {{"k", "8"}, {"format", "ell"}, {"matrix", "stencil7:9"}},
-      {{"k", "8"}, {"format", "coo_aos"}, {"batch", "2"}}};
+      {{"k", "8"}, {"format", "coo_aos"}, {"batch", "2"}, {"shared", "b"}}};
   for (tuner::Request& request : requests) {
     request.insert({{"matrix", "powerlaw:700:8"}, {"preprocess", "no"}});
     request = family().completed(request);
@@ -59,6 +59,17 @@ TEST(SddmmWorkload, EdgesStayInsideTheBucket) {
   EXPECT_THAT(
       family().edges(family().problems_of(request).front(), request),
       ElementsAre(testing::Contains(testing::Pair("k", "68")), testing::Contains(testing::Pair("k", "128"))));
+}
+
+TEST(SddmmWorkload, ALookAlikeSharesWhatTheCallShared) {
+  const Handle handle;
+  const auto workload = family().create(
+      handle, family().completed({{"matrix", "stencil7:2"}, {"batch", "3"}, {"shared", "a"}}));
+  EXPECT_FALSE(workload->verify().failure);
+  const Fields sample = parse_fields(open_cache().sightings().back().sample).value();
+  const auto look_alike = family().create(handle, family().look_alike(workload->problem(), sample));
+  EXPECT_EQ(tuner::sddmm_operands(*look_alike)->a.batches, 1);
+  EXPECT_EQ(tuner::sddmm_operands(*look_alike)->b.batches, 3);
 }
 
 TEST(SddmmWorkload, ALookAlikeIsCutToWhatTheCommandTakes) {

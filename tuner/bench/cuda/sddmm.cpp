@@ -19,7 +19,7 @@ std::vector<Session::Reordered> forms_of(const untyped::Dense& matrix, kiln_orde
 
 std::vector<Peer> sddmm_peers(const Rig& rig) {
   const tuner::SddmmOperands* operands = tuner::sddmm_operands(rig.workload());
-  // CSR would hold the others' values in another order, so its output could not be checked.
+  // The peer takes one CSR matrix, and its output can be checked only if C's values are in that order.
   if (!operands || operands->c.batches > 1 || operands->c.format == kiln_format_ell ||
       !std::ranges::is_sorted(operands->pattern->entries, {}, &tuner::Entry::row))
     return {};
