@@ -73,25 +73,35 @@ class Dots {
       issue_loads();
 #pragma unroll
       for (int u = 0; u < Unroll; ++u) {
-        // The vote makes it a branch. Otherwise every entry pays for predicated loads and copies.
-        if (Rows != reloaded && any_lane(entries[u].row != kept_)) {
-          if (entries[u].row != kept_)
-            tile.a.template load<Rows == kept_and_streamed>(entries[u].row, rows_[0]);
+        if constexpr (Rows == reloaded) {
+          widen(conjugate, rows_[u]);
+        } else if (any_lane(entries[u].row != kept_)) {
+          // The vote makes this a branch. Otherwise every entry pays for predicated loads and copies.
+          if (entries[u].row != kept_) {
+            Fragment row;
+            tile.a.template load<Rows == kept_and_streamed>(entries[u].row, row);
+            widen(conjugate, row);
+          }
           kept_ = entries[u].row;
           issue_loads();
         }
-        const Fragment& row = rows_[Rows == reloaded ? u : 0];
         parts[u] = Sum{};
 #pragma unroll
         for (int at = 0; at < Read::depth; ++at)
-          parts[u] =
-              multiply_add(conjugate_if(conjugate, as<Sum>(row[at])), as<Sum>(columns_[u][at]), parts[u]);
+          parts[u] = multiply_add(row_[at], as<Sum>(columns_[u][at]), parts[u]);
       }
     }
 
    private:
-    Fragment rows_[Rows == reloaded ? Unroll : 1];
+    KILN_DEVICE void widen(bool conjugate, const Fragment& row) {
+#pragma unroll
+      for (int at = 0; at < Read::depth; ++at) row_[at] = conjugate_if(conjugate, as<Sum>(row[at]));
+    }
+
     Fragment columns_[Unroll];
+    /// Unused if a row is kept.
+    Fragment rows_[Unroll];
+    Sum row_[Read::depth]{};
     Index kept_ = Entry::none;
   };
 

@@ -8,7 +8,7 @@
 namespace kiln::sddmm_kernels {
 
 /// It has the interface of Dots. A lane has `PerLane` entries, and `Unroll` instructions' columns in flight.
-/// f32 is multiplied in f64, where it loses nothing.
+///
 template <class Index, class Read, int Waves, int Unroll, int PerLane>
 class Strips {
  public:
@@ -52,8 +52,7 @@ class Strips {
   }
 
  private:
-  using Factor = Choose<sizeof(Element) == 2, Element, f64>;
-  using Matrix = MatrixTile<Factor>;
+  using Matrix = MatrixTile<Element>;
   using Fragment = typename Read::Fragment;
   using Tile = typename Read::template Tile<Matrix::k_lanes>;
   static_assert(Read::depth % Matrix::depth == 0, "a fragment must fill whole instructions");
@@ -120,7 +119,7 @@ class Strips {
 #pragma unroll
     for (int i = 0; i < PerLane; ++i) board.columns[slot(i)] = entries[i].column;
 #pragma unroll
-    for (unsigned i = 0; i < buckets / 4 / wave_size; ++i)
+    for (int i = 0; i < int{buckets} / 4 / wave_size; ++i)
       reinterpret_cast<Pack<u32, 4>*>(board.owners)[slot(i)] = {{~0U, ~0U, ~0U, ~0U}};
     sync_wave();
 #pragma unroll
@@ -164,7 +163,7 @@ class Strips {
         tile.b.load(indices[least(first + i * Matrix::positions + Matrix::position(), count - 1)],
                     columns[i / column_tiles][i % column_tiles]);
       issue_loads();
-      typename Matrix::Sum sums[Unroll][2][Matrix::held]{};
+      Sum sums[Unroll][2][Matrix::held]{};
 #pragma unroll
       for (int at = 0; at < Read::depth; at += Matrix::depth) {
 #pragma unroll
@@ -182,16 +181,15 @@ class Strips {
         const int left = i / Matrix::held % 2 * Matrix::positions + Matrix::position();
         const int right = Matrix::k_lane() * Matrix::held + i % Matrix::held;
         products[(first + u * width + (row_tiles == 2 ? right : left)) * pitch +
-                 (row_tiles == 2 ? left : right)] =
-            static_cast<Sum>(sums[u][i / Matrix::held % 2][i % Matrix::held]);
+                 (row_tiles == 2 ? left : right)] = sums[u][i / Matrix::held % 2][i % Matrix::held];
       }
     }
   }
 
   static KILN_DEVICE void multiply_add(const Fragment (&wide)[2], const Fragment& narrow, int at,
-                                       typename Matrix::Sum (&sums)[2][Matrix::held]) {
-    Factor left[2][Matrix::depth];
-    Factor right[Matrix::depth];
+                                       Sum (&sums)[2][Matrix::held]) {
+    Element left[2][Matrix::depth];
+    Element right[Matrix::depth];
 #pragma unroll
     for (int i = 0; i < Matrix::depth; ++i) {
       left[0][i] = wide[0][at + i];

@@ -169,7 +169,7 @@ Problem problem_of(const untyped::Sddmm& call) {
   // Reading a strided vector in place costs about as much as copying four.
   const bool has_reuse = 4 * entries - a.count() >= b.count();
   const bool has_wide_strides =
-      std::max(call.a.leading_dimension, call.b.leading_dimension) > UINT32_MAX / type.bytes;
+      std::max(call.a.leading_dimension, call.b.leading_dimension) > std::int64_t{UINT32_MAX} / type.bytes;
   return {&operation(),
           {format[trait::format], format[trait::index], type.position(), a.layout(), b.layout(),
            alignment_of(vectors, type), has_wide_strides ? 1 : 0, k_buckets.of(a.k()), factor_of(a.k()),

@@ -1,4 +1,5 @@
-// The default rule, fitted to searches on Hopper.
+// The default rule, fitted to searches on Hopper. Long rows and short ones change with the number of entries
+// at different sizes, so that calls which drift across both limits compile three kernels and not four.
 #include <utility>
 
 #include "runtime/ops/sddmm_tiling.hpp"
@@ -14,49 +15,79 @@ class Rule {
   Knobs knobs() {
     if (problem_[trait::reuse] != 0 && (problem_[trait::a] == strided || problem_[trait::b] == strided))
       knobs_.pack = pack_all;
-    if (tiling().reads_contiguous(trait::b) && tiling().loads() > 1) {
-      choose_groups();
-    } else {
+    if (!tiling().reads_contiguous(trait::b) || tiling().loads() == 1) {
       // Neighbouring entries are all that such loads can coalesce over.
       knobs_.steps = std::min(tiling().loads(), 2);
-      knobs_.unroll = is_large() ? 4 : 2;
+      knobs_.unroll = problem_[trait::entries] > 1 << 20 ? 4 : 2;
+    } else if (problem_[trait::row_length] <= 16 || problem_[trait::pattern] == unsorted) {
+      choose_for_short_rows();
+    } else if (!try_strips()) {
+      choose_for_long_rows();
     }
     return knobs_;
   }
 
  private:
   Tiling tiling() const { return {problem_, knobs_, architecture_}; }
-  bool is_large() const { return problem_[trait::entries] > 1 << 18; }
+  int load_bytes() const { return tiling().load_bytes(); }
+  /// Of a wave of 32 lanes.
+  int entries_per_round() const { return 32 / knobs_.lanes * knobs_.unroll; }
 
-  void try_setting(int& knob, int value) {
-    const int before = std::exchange(knob, value);
-    if (!tiling().is_legal()) knob = before;
+  /// A tile of one line keeps B's slice in the caches, unless it starts within a line and so loads two.
+  void choose_tile(bool wants_one_line, int most_loads_in_flight) {
+    const bool has_whole_lines =
+        problem_[trait::k_factor] * type_.bytes >= 128 && load_bytes() == widest_access;
+    const int loads =
+        std::min({tiling().loads(), (wants_one_line && has_whole_lines ? 128 : 512) / load_bytes(), 128});
+    const int fewest_lanes = load_bytes() < 8 ? 16 : 8;
+    knobs_.lanes = std::min(loads, std::max(loads / (load_bytes() == widest_access ? 2 : 4), fewest_lanes));
+    knobs_.steps = loads / knobs_.lanes;
+    knobs_.unroll = std::clamp(most_loads_in_flight * widest_access / load_bytes() / knobs_.steps, 1,
+                               knobs_.steps == 1 ? most_loads_in_flight : 4);
   }
 
-  void choose_groups() {
-    const int loads = tiling().loads();
-    const int load_bytes = tiling().vector() * element_type_at(problem_[trait::type]).bytes;
-    const bool has_long_rows = problem_[trait::row_length] > 16 && problem_[trait::pattern] != unsorted;
-    // A short tile keeps B's slice in the caches, but one that ends within a line loads that line twice.
-    const bool has_whole_lines = problem_[trait::k_factor] / tiling().vector() * load_bytes >= 128;
-    const int clustered_tile = problem_[trait::pattern] == scattered || !has_long_rows ? 8 : 16;
-    const int tile = std::min(loads, has_whole_lines && load_bytes == 16 ? clustered_tile : 512 / load_bytes);
-    knobs_.lanes = std::min(tile, std::clamp(tile / (load_bytes == 16 ? 2 : 4), load_bytes < 8 ? 16 : 8, 32));
-    knobs_.steps = std::min(tile / knobs_.lanes, 8);
-    try_setting(knobs_.unroll, 2);
-    if (has_long_rows) try_setting(knobs_.keep_row, 1);
-    try_setting(knobs_.unroll, 4);
-    if (has_long_rows && knobs_.steps == 1) try_setting(knobs_.unroll, 8);
-    // A wave needs some dozens of entries to pay for finding them.
-    const int per_round = 32 / knobs_.lanes * knobs_.unroll;
-    for (const int walk : {2, 3, 5, 7})
-      if (per_round * walk <= (is_large() ? 100 : 48)) try_setting(knobs_.walk, walk);
-    knobs_.threads = problem_[trait::pattern] == clustered && has_long_rows ? 128 : 64;
-    if (problem_[trait::pattern] == clustered && has_long_rows) knobs_.prefetch = prefetch_own;
+  /// The longest legal walk for about so many entries a wave.
+  void choose_walk(int entries) {
+    for (const int walk : {2, 3, 5, 7}) {
+      const int before = std::exchange(knobs_.walk, walk);
+      if (entries_per_round() * walk > entries || !tiling().is_legal()) knobs_.walk = before;
+    }
+  }
+
+  void choose_for_short_rows() {
+    choose_tile(true, 4);
+    knobs_.threads = 64;
+    if (problem_[trait::entries] > 1 << 14) choose_walk(problem_[trait::entries] > 1 << 18 ? 80 : 32);
+    if (problem_[trait::format] == csr) knobs_.prefetch = prefetch_indices;
+  }
+
+  void choose_for_long_rows() {
+    const bool is_scattered = problem_[trait::pattern] == scattered;
+    choose_tile(is_scattered, 8);
+    knobs_.keep_row = is_scattered && load_bytes() == widest_access ? 2 : 1;
+    knobs_.threads = is_scattered ? 64 : 128;
+    if (problem_[trait::entries] > 1 << 16)
+      choose_walk(is_scattered && problem_[trait::entries] > 1 << 20 ? 160 : 96);
+    if (problem_[trait::pattern] == clustered) knobs_.prefetch = prefetch_own;
+  }
+
+  /// Listing the columns pays only for long vectors.
+  bool try_strips() {
+    if (!type_.is_16_bit() || problem_[trait::k] < 256 || problem_[trait::entries] <= 1 << 16) return false;
+    const Knobs strips{.pack = knobs_.pack,
+                       .matrix = 1,
+                       .lanes = 4,
+                       .steps = 4,
+                       .unroll = 2,
+                       .walk = 7,
+                       .prefetch = prefetch_own};
+    if (Tiling(problem_, strips, architecture_).is_legal()) knobs_ = strips;
+    return knobs_.matrix != 0;
   }
 
   const Problem& problem_;
   const Architecture& architecture_;
+  const ElementType& type_ = element_type_at(problem_[trait::type]);
   Knobs knobs_;
 };
 

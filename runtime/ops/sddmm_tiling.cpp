@@ -38,10 +38,9 @@ std::vector<Tunable> tunables() {
   return {{"pack", {pack_none, pack_b, pack_all}},
           {"matrix", {0, 1}},
           {"lanes", {1, 2, 4, 8, 16, 32, 64}},
-          {"steps", {1, 2, 3, 4, 8}},
+          {"steps", {1, 2, 4, 8}},
           {"unroll", {1, 2, 4, 8}},
-          // Mostly odd, which keeps the groups in different banks of shared memory.
-          {"walk", {1, 2, 3, 4, 5, 6, 7, 9, 11, 13, 15}},
+          {"walk", {1, 2, 3, 4, 5, 6, 7, 9, 11, 15}},
           {"keep_row", {0, 1, 2}},
           {"threads", {64, 128, 256, 512}},
           {"prefetch", {prefetch_none, prefetch_indices, prefetch_own, prefetch_ahead}, false}};
@@ -77,9 +76,9 @@ bool Tiling::suits_packing() const {
 }
 
 bool Tiling::suits_matrix() const {
-  const bool has_instructions = architecture_.has_matrix_tile() && !type_.is_complex &&
-                                (type_.is_16_bit() || architecture_.has_fast_f64_matrix_tile() ||
-                                 architecture_.vendor == Vendor::emulator);
+  const bool has_f64 = architecture_.has_fast_f64_matrix_tile() || architecture_.vendor == Vendor::emulator;
+  const bool has_instructions = architecture_.has_matrix_tile() &&
+                                (type_.is_16_bit() || (type_.datatype == kiln_datatype_f64_r && has_f64));
   return has_instructions && problem_[trait::pattern] == clustered && problem_[trait::row_length] >= 16 &&
          reads_contiguous(trait::b) && alignment_ >= 8;
 }
@@ -90,23 +89,28 @@ bool Tiling::clashes() const {
 }
 
 bool Tiling::suits_dots() const {
-  const int fragments = knobs_.unroll + (knobs_.keep_row != 0 ? 1 : knobs_.unroll);
+  // A kept row is held in the type of the sums.
+  const int row_fragments = knobs_.keep_row != 0 ? type_.compute().bytes / type_.bytes : knobs_.unroll;
   const int entry_bytes = (problem_[trait::index] == wide ? 16 : 8) + type_.compute().bytes;
-  if (fragments * fragment_bytes() > most_bytes_in_flight ||
+  if ((knobs_.unroll + row_fragments) * fragment_bytes() > most_bytes_in_flight ||
       entries_per_block() > most_entries_per_lane * knobs_.threads ||
       entries_per_block() * entry_bytes > most_shared_bytes)
     return false;
   if (knobs_.lanes == 1 && (knobs_.walk > 1 || knobs_.keep_row != 0)) return false;
   if (knobs_.keep_row != 0 && knobs_.unroll * knobs_.walk == 1) return false;
-  if (knobs_.keep_row == 2 && alignment_ < widest_access) return false;
-  // The rest would be right but slow. Without them, a neighbouring problem's winner is a safe guess.
+  return (knobs_.keep_row != 2 || load_bytes() == widest_access) && are_dots_promising();
+}
+
+bool Tiling::are_dots_promising() const {
   const std::int64_t threads = problem_[trait::entries] / (knobs_.unroll * knobs_.walk) * knobs_.lanes;
   if (knobs_.walk > 1 && threads < 1 << 16) return false;
-  if (knobs_.walk > 2 && (knobs_.walk % 2 == 0 || knobs_.walk % 4 == 1) && knobs_.walk != 5) return false;
+  // Odd walks keep the groups in different banks of shared memory.
+  if (knobs_.walk > 2 && knobs_.walk % 2 == 0) return false;
   if (!reads_contiguous(trait::b)) return true;
-  const int load_bytes = vector() * type_.bytes;
-  const bool fills_sectors =
-      knobs_.lanes * load_bytes >= std::min({64, loads() * load_bytes, 16 * load_bytes});
+  // A wave of few entries spends most of its time on finding them.
+  if (problem_[trait::entries] > 1 << 16 && entries_per_block() * 2 < knobs_.threads && loads() < 128)
+    return false;
+  const bool fills_sectors = knobs_.lanes >= std::min({64 / load_bytes(), loads(), 16});
   return fills_sectors && (is_one_tile() || tile() * type_.bytes >= 128);
 }
 

@@ -50,6 +50,7 @@ class Tiling {
   Packer packer() const { return {type_, problem_[trait::k]}; }
   /// The elements of one load, and how many such loads cover the longest k.
   int vector() const { return std::max(alignment_ / type_.bytes, 1); }
+  int load_bytes() const { return vector() * type_.bytes; }
   int loads() const { return std::max(static_cast<int>(problem_[trait::k]) / vector(), 1); }
   int tile() const { return knobs_.lanes * knobs_.steps * vector(); }
   bool reads_contiguous(std::size_t operand) const {
@@ -67,8 +68,10 @@ class Tiling {
   bool suits_packing() const;
   bool suits_matrix() const;
   bool suits_dots() const;
+  /// The others would be right but slow. Without them, a neighbouring problem's winner is a safe guess.
+  bool are_dots_promising() const;
   bool suits_strips() const;
-  int fragment_bytes() const { return knobs_.steps * std::max(vector() * type_.bytes, 4); }
+  int fragment_bytes() const { return knobs_.steps * std::max(load_bytes(), 4); }
   std::string products_type() const;
   std::string kernel_name() const;
 

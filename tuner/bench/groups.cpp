@@ -58,12 +58,17 @@ auto sddmm_with_bar(double least_mean) {
 /// The rows are k 32, 33, 128 and 127 of each pattern.
 std::string summarize_odd_k(const std::vector<Row>& rows) {
   std::pair<double, std::string> worst;
+  double logs = 0;
   for (std::size_t i = 0; i < rows.size(); i += 2) {
     const double flops = i % 4 == 0 ? 33.0 / 32 : 127.0 / 128;
-    worst = std::max(worst, {rows[i + 1].kiln_us / flops / rows[i].kiln_us, rows[i + 1].name});
+    const double ratio = rows[i + 1].kiln_us / flops / rows[i].kiln_us;
+    worst = std::max(worst, {ratio, rows[i + 1].name});
+    logs += std::log(ratio);
   }
-  return fmt::format("a flop takes at most {:.2f} times as long as at the aligned k, on {}; bar 1.5: {}",
-                     worst.first, worst.second, verdict(worst.first <= 1.5));
+  return fmt::format(
+      "a flop takes {:.2f} times as long as at the aligned k, and at most {:.2f} on {}; bar 1.5: {}",
+      std::exp(2 * logs / static_cast<double>(rows.size())), worst.first, worst.second,
+      verdict(worst.first <= 1.5));
 }
 
 auto share_of_floor_with_bar(double least) {
@@ -277,6 +282,9 @@ std::vector<Group> standard_groups(const std::filesystem::path& data) {
        measure_against_vendor, sddmm_with_bar(2)},
       {"sddmm.half", sddmm_cases(data, all + Names{"dlmc-ffn"}, {"f16"}, {"64", "256"}),
        measure_against_vendor, sddmm_with_bar(3)},
+      {"sddmm.unprepared",
+       with({{"preprocess", "no"}}, f32(all, {"32", "256"}) + sddmm_cases(data, all, {"f16"}, {"256"})),
+       measure_against_vendor, speed_up_with_bar(1, 1)},
       {"sddmm.odd", f32(all, {"32", "33", "128", "127"}), measure_against_vendor, summarize_odd_k},
       {"sddmm.graphs", f32(graphs, {"32", "128"}), measure_against_vendor, speed_up_with_bar(3, 1)},
       {"bsrmm", bsrmm_cases(data, {"4", "32", "128"}), measure_against_vendor, speed_up_with_bar(3, 1.2)},

@@ -94,7 +94,7 @@ class RandomBsrmm : RandomOperands {
     const Space space = space_of(problem);
     std::vector<Config> by_product[2];
     for (const Config& config : space.configs())
-      if (const op::Knobs knobs = knobs_of<op::Knobs>(config); (knobs.stages > 1) == is_staged)
+      if (const auto knobs = knobs_of<op::Knobs>(config); (knobs.stages > 1) == is_staged)
         by_product[knobs.matrix].push_back(config);
     const int product = by_product[0].empty() || (!by_product[1].empty() && between(0, 1) == 1) ? 1 : 0;
     force(space, by_product[product].empty() ? usual : any_of(by_product[product]));

@@ -26,6 +26,7 @@ Problem problem_of(const ElementType& type, std::int64_t k, std::int64_t rows, s
 class DefaultKernels {
  public:
   void add(const Problem& problem) {
+    if (!problems_.insert(problem.traits).second) return;
     const Space space(problem, architecture_);
     for (const KernelSource& kernel : space.kernels(space.default_config())) entries_.insert(kernel.entry);
     for (const KernelSource& kernel : op::operation().analysis_kernels(problem))
@@ -36,6 +37,7 @@ class DefaultKernels {
 
  private:
   Architecture architecture_ = architecture_named("sm_90");
+  std::set<decltype(Problem::traits)> problems_;
   std::set<std::string> entries_;
 };
 
@@ -61,37 +63,38 @@ TEST(SddmmDefaults, EveryProblemHasALegalOne) {
   }
 }
 
+/// Calls `action` with each type, order and kind of pattern.
+void for_each_form(auto action) {
+  for (const ElementType& type : element_types)
+    for (const kiln_order order : {kiln_order_row, kiln_order_column})
+      for (const op::PatternKind kind : kinds) action(type, order, kind);
+}
+
 TEST(SddmmDefaults, ASweepOfKNeedsFewKernels) {
-  for (const ElementType& type : element_types) {
-    for (const kiln_order order : {kiln_order_row, kiln_order_column}) {
-      for (const auto& [rows, entries] :
-           {std::pair{10, 10}, {1000, 100'000}, {1'000'000, 10'000'000}, {100'000, 4'000'000}}) {
-        for (const op::PatternKind kind : kinds) {
-          DefaultKernels kernels;
-          for (int k = 1; k <= 1024; k += k < 300 ? 1 : 4 - k % 4)
-            kernels.add(problem_of(type, k, rows, entries, order, kind));
-          for (const int k : {511, 510, 1023, 1022})
-            kernels.add(problem_of(type, k, rows, entries, order, kind));
-          EXPECT_LE(kernels.count(), 40U) << type.name << " with " << entries;
-        }
-      }
+  for_each_form([](const ElementType& type, kiln_order order, op::PatternKind kind) {
+    for (const auto& [rows, entries] :
+         {std::pair{10, 10}, {1000, 100'000}, {1'000'000, 10'000'000}, {100'000, 4'000'000}}) {
+      DefaultKernels kernels;
+      for (int k = 1; k <= 1024; ++k) kernels.add(problem_of(type, k, rows, entries, order, kind));
+      EXPECT_LE(kernels.count(), 40U) << type.name << " with " << entries;
     }
-  }
+  });
 }
 
 TEST(SddmmDefaults, AThousandDriftingMiniBatchesNeedFewKernels) {
-  for (const op::PatternKind kind : kinds) {
-    for (const ElementType& type : {element_types[0], element_types[4]}) {
-      for (const auto& [rows, entries] :
-           {std::pair{1000, 3000}, {10'000, 100'000}, {3000, 40'000}, {20'000, 600'000}}) {
+  for_each_form([](const ElementType& type, kiln_order order, op::PatternKind kind) {
+    for (const std::int64_t k : {4, 16, 33, 64, 100, 256}) {
+      for (const std::int64_t entries : {2000, 10'000, 40'000, 100'000, 600'000, 3'000'000}) {
+        // Rows are on both sides of the length from which they count as long.
+        const std::int64_t rows = entries / 16;
         DefaultKernels kernels;
-        for (std::int64_t batch = 0; batch < 1000; ++batch)
-          kernels.add(problem_of(type, 128, rows + rows * batch / 333,
-                                 entries + entries * (batch * 37 % 1000) / 333, kiln_order_row, kind));
-        EXPECT_LE(kernels.count(), 5U) << type.name << " with " << entries;
+        for (std::int64_t batch = 0; batch < 1000; batch += k == 64 ? 1 : 29)
+          kernels.add(problem_of(type, k, rows + rows * batch / 333,
+                                 entries + entries * (batch * 37 % 1000) / 333, order, kind));
+        EXPECT_LE(kernels.count(), 5U) << type.name << " with k " << k << " and " << entries;
       }
     }
-  }
+  });
 }
 
 TEST(SddmmSpace, ListsEveryLegalConfig) {
@@ -119,7 +122,7 @@ TEST_P(SddmmTarget, CompilesEveryFormatAndAlgorithm) {
     const std::vector<Config> configs = space.configs();
     const auto strips = std::ranges::find(
         configs, 1, [](const Config& config) { return knobs_of<op::Knobs>(config).matrix; });
-    EXPECT_EQ(strips != configs.end(), architecture.has_matrix_tile() && !type.is_complex);
+    EXPECT_EQ(strips != configs.end(), architecture.has_matrix_tile() && (type.is_16_bit() || turn == 1));
     if (strips != configs.end()) kernels.push_back(space.kernels(*strips).front());
     if (turn < 4) kernels.push_back(op::operation().analysis_kernels(problem).front());
     for (const KernelSource& kernel : kernels) {
