@@ -8,7 +8,6 @@
 namespace kiln::sddmm_kernels {
 
 /// It has the interface of Dots. A lane has `PerLane` entries, and `Unroll` instructions' columns in flight.
-///
 template <class Index, class Read, int Waves, int Unroll, int PerLane>
 class Strips {
  public:

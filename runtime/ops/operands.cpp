@@ -17,7 +17,7 @@ void check_layout(const untyped::Dense& matrix, const char* name) {
     fail(kiln_status_invalid_size, "the leading dimension of {} is {}, but must be at least {}", name,
          matrix.leading_dimension, least);
   const std::int64_t lines = matrix.order == kiln_order_row ? matrix.rows : matrix.columns;
-  if (matrix.leading_dimension > most_elements / std::max<std::int64_t>(lines, 1) && least > 0)
+  if (least > 0 && is_too_many(matrix.leading_dimension, lines))
     fail(kiln_status_invalid_size, "the leading dimension of {} is {}, but it may span at most 2^56 elements",
          name, matrix.leading_dimension);
 }
@@ -65,7 +65,7 @@ void check_indexing(kiln_indextype type, kiln_index_base base) {
 void check_batches(std::int64_t count, std::int64_t stride, const char* name) {
   if (count < 1) fail(kiln_status_invalid_value, "{} has {} batches, but needs at least 1", name, count);
   if (stride < 0) fail(kiln_status_invalid_value, "{} has a negative batch stride, {}", name, stride);
-  if (stride > most_elements / count)
+  if (is_too_many(stride, count))
     fail(kiln_status_invalid_size, "{} has {} batches at a stride of {}, but may span at most 2^56 elements",
          name, count, stride);
 }

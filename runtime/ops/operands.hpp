@@ -53,10 +53,14 @@ std::vector<std::string> element_type_names(std::size_t count = element_types.si
 
 /// In bytes.
 constexpr int widest_access = 16;
-/// Of an array: far beyond any memory, and few enough that counts of bytes do not overflow.
-constexpr std::int64_t most_elements = std::int64_t{1} << 56;
 /// Kernels address within a block in 32 bits.
 constexpr std::int64_t largest_block = 1 << 15;
+
+/// Whether so many runs of elements exceed 2^56. That is far beyond any memory, and counts of bytes still
+/// fit.
+inline bool is_too_many(std::int64_t length, std::int64_t runs) {
+  return static_cast<double>(length) * static_cast<double>(runs) > 0x1p56;
+}
 
 // Each of these throws the status that the contract gives, naming the operand.
 const ElementType& element_type(kiln_datatype datatype);

@@ -154,7 +154,8 @@ class Launches {
           {matrix.values, matrix.batches > 1 ? matrix.batch_stride * type_.bytes : 0},
           matrix.leading_dimension * type_.bytes};
     };
-    if (knobs_.prefetch != 0 && c_.batches == 1 && blocks_ <= Extent::most_blocks_in_x) choose_streamed(a, b);
+    if (knobs_.prefetch != prefetch_none && c_.batches == 1 && blocks_ <= Extent::most_blocks_in_x)
+      choose_streamed(a, b);
     arguments_.a = for_kernel(a);
     arguments_.b = for_kernel(b);
     for_each_launch(blocks_, c_.batches, arguments_.first_block, arguments_.first_batch, [&](Extent blocks) {

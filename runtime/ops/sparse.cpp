@@ -14,10 +14,9 @@ void check_sizes(const untyped::Sparse& matrix, const char* name) {
   if (is_ell && matrix.entries > INT32_MAX)
     fail(kiln_status_invalid_size, "{} has {} entries a row, but the limit is 2^31 - 1", name,
          matrix.entries);
-  const double entries = static_cast<double>(matrix.entries) * static_cast<double>(is_ell ? matrix.rows : 1) *
-                         static_cast<double>(matrix.batches);
-  if (entries > static_cast<double>(most_elements))
-    fail(kiln_status_invalid_size, "{} has {:.3g} entries, but the limit is 2^56", name, entries);
+  if (is_too_many(matrix.entries, is_ell ? matrix.rows : 1) ||
+      is_too_many(stored_entries(matrix), matrix.batches))
+    fail(kiln_status_invalid_size, "{} has more than 2^56 entries", name);
   if (!is_ell && !has_offsets(matrix.format)) return;
   const std::int64_t lines = matrix.format == kiln_format_csc ? matrix.columns : matrix.rows;
   if (lines >= reach_of(matrix.index_type, matrix.base))

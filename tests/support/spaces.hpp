@@ -9,6 +9,24 @@
 
 namespace kiln::test {
 
+/// From 1 to 2^`bits`, with each magnitude as likely as another.
+inline std::int64_t random_size(tuner::Random& random, std::int64_t bits) {
+  return 1 + random.below(std::int64_t{1} << random.below(bits + 1));
+}
+
+/// `draw` makes a problem from a `tuner::Random`.
+inline void expect_legal_defaults(auto draw) {
+  tuner::Random random(1);
+  for (const char* target : {"sm_90", "sm_89", "sm_75", "gfx90a", "gfx1030", "emu64"}) {
+    const Architecture architecture = architecture_named(target);
+    for (int i = 0; i < 20'000; ++i) {
+      const Space space(draw(random), architecture);
+      ASSERT_TRUE(space.admit(space.operation().to_text(space.default_config())))
+          << target << ": " << space.operation().to_text(space.problem());
+    }
+  }
+}
+
 /// For an operation that rules configs out before all their tunables are chosen.
 inline void expect_every_legal_config_to_be_listed(const Problem& problem) {
   const Architecture architecture = architecture_named("sm_90");

@@ -95,14 +95,9 @@ SddmmOperands shapes_for(const Request& request) {
 }
 
 Problem problem_of(const SddmmOperands& operands, const untyped::Sparse& c) {
-  return op::problem_of({kiln_operation_none,
-                         kiln_operation_none,
-                         {},
-                         operands.a,
-                         operands.b,
-                         {},
-                         c,
-                         element_type(c.type).compute().datatype});
+  constexpr kiln_operation plain = kiln_operation_none;
+  return op::problem_of(
+      {plain, plain, {}, operands.a, operands.b, {}, c, element_type(c.type).compute().datatype});
 }
 
 template <class T>

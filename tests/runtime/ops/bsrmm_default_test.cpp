@@ -31,24 +31,16 @@ Problem problem_of(const ElementType& type, std::int64_t dim, std::int64_t n, ki
 }
 
 TEST(BsrmmDefaults, EveryProblemHasALegalOne) {
-  tuner::Random random(1);
-  const auto size = [&](std::int64_t bits) {
-    return 1 + random.below(std::int64_t{1} << random.below(bits + 1));
-  };
-  for (const char* target : {"sm_90", "sm_89", "sm_75", "gfx90a", "gfx1030", "emu64"}) {
-    const Architecture architecture = architecture_named(target);
-    for (int draw = 0; draw < 20'000; ++draw) {
-      const ElementType& type = element_type_at(random.below(element_types.size()));
-      Problem problem =
-          problem_of(type, size(draw % 8 == 0 ? 15 : 7), size(11), kiln_order_row, size(23), size(11) - 1);
-      for (const std::size_t trait : {op::trait::a, op::trait::b, op::trait::c, op::trait::reuse})
-        problem.traits[trait] = random.below(2);
-      problem.traits[op::trait::align] = std::max(type.alignment(), 2 << random.below(4));
-      const Space space(problem, architecture);
-      ASSERT_TRUE(space.admit(op::operation().to_text(space.default_config())))
-          << target << op::operation().to_text(problem);
-    }
-  }
+  expect_legal_defaults([](tuner::Random& random) {
+    const ElementType& type = element_type_at(random.below(element_types.size()));
+    Problem problem =
+        problem_of(type, random_size(random, random.below(8) == 0 ? 15 : 7), random_size(random, 11),
+                   kiln_order_row, random_size(random, 23), random_size(random, 11) - 1);
+    for (const std::size_t trait : {op::trait::a, op::trait::b, op::trait::c, op::trait::reuse})
+      problem.traits[trait] = random.below(2);
+    problem.traits[op::trait::align] = std::max(type.alignment(), 2 << random.below(4));
+    return problem;
+  });
 }
 
 TEST(BsrmmDefaults, ASweepOfNNeedsFewKernels) {

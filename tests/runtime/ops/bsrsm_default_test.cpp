@@ -24,20 +24,13 @@ Problem problem_of(const ElementType& type, std::int64_t dim, std::int64_t n, st
 }
 
 TEST(BsrsmDefaults, EveryProblemHasALegalOne) {
-  tuner::Random random(1);
-  const auto size = [&](std::int64_t bits) {
-    return 1 + random.below(std::int64_t{1} << random.below(bits + 1));
-  };
-  for (const char* target : {"sm_90", "sm_75", "gfx90a", "gfx1030", "emu64"}) {
-    for (int draw = 0; draw < 20'000; ++draw) {
-      const Problem problem =
-          problem_of(element_type_at(random.below(compute_type_count)), size(draw % 8 == 0 ? 15 : 7),
-                     size(10), size(18), size(9) - 1, size(10) - 1);
-      const Space space(problem, architecture_named(target));
-      ASSERT_TRUE(space.admit(op::operation().to_text(space.default_config())))
-          << target << op::operation().to_text(problem);
-    }
-  }
+  expect_legal_defaults([](tuner::Random& random) {
+    const Problem problem =
+        problem_of(element_type_at(random.below(compute_type_count)),
+                   random_size(random, random.below(8) == 0 ? 15 : 7), random_size(random, 10),
+                   random_size(random, 18), random_size(random, 9) - 1, random_size(random, 10) - 1);
+    return problem;
+  });
 }
 
 TEST(BsrsmSpace, RulingOutLosesNoLegalConfig) {

@@ -42,25 +42,17 @@ class DefaultKernels {
 };
 
 TEST(SddmmDefaults, EveryProblemHasALegalOne) {
-  tuner::Random random(1);
-  const auto size = [&](std::int64_t bits) {
-    return 1 + random.below(std::int64_t{1} << random.below(bits + 1));
-  };
-  for (const char* target : {"sm_90", "sm_89", "sm_75", "gfx90a", "gfx1030", "emu64"}) {
-    const Architecture architecture = architecture_named(target);
-    for (int draw = 0; draw < 20'000; ++draw) {
-      const ElementType& type = element_type_at(random.below(element_types.size()));
-      Problem problem = problem_of(type, (size(9) - 1) << random.below(6), size(24), size(28), kiln_order_row,
-                                   kinds.begin()[random.below(kinds.size())]);
-      for (const std::size_t trait : {op::trait::index, op::trait::a, op::trait::b, op::trait::reuse})
-        problem.traits[trait] = random.below(2);
-      problem.traits[op::trait::align] =
-          std::clamp<std::int64_t>(2 << random.below(5), type.alignment(), problem[op::trait::align]);
-      const Space space(problem, architecture);
-      ASSERT_TRUE(space.admit(op::operation().to_text(space.default_config())))
-          << target << op::operation().to_text(problem);
-    }
-  }
+  expect_legal_defaults([](tuner::Random& random) {
+    const ElementType& type = element_type_at(random.below(element_types.size()));
+    Problem problem =
+        problem_of(type, (random_size(random, 9) - 1) << random.below(6), random_size(random, 24),
+                   random_size(random, 28), kiln_order_row, kinds.begin()[random.below(kinds.size())]);
+    for (const std::size_t trait : {op::trait::index, op::trait::a, op::trait::b, op::trait::reuse})
+      problem.traits[trait] = random.below(2);
+    problem.traits[op::trait::align] =
+        std::clamp<std::int64_t>(2 << random.below(5), type.alignment(), problem[op::trait::align]);
+    return problem;
+  });
 }
 
 /// Calls `action` with each type, order and kind of pattern.
