@@ -20,8 +20,11 @@ class Analysis {
 
   static KILN_DEVICE void run(const Arguments& arguments) {
     PatternTotals own{};
-    if constexpr (Format::has_offsets) check_offsets(arguments, own);
-    check_entries(arguments, own);
+#pragma unroll 1
+    for (i64 batch = blockIdx.y; batch < arguments.batches; batch += gridDim.y) {
+      if constexpr (Format::has_offsets) check_offsets(arguments, batch, own);
+      check_entries(arguments, batch, own);
+    }
     sample_entries(arguments.pattern, own);
 
     PatternTotals& totals = *arguments.totals;
@@ -40,17 +43,18 @@ class Analysis {
     if (value != 0) atomicAdd(&total, value);
   }
 
-  static KILN_DEVICE void check_offsets(const Arguments& arguments, PatternTotals& own) {
+  static KILN_DEVICE void check_offsets(const Arguments& arguments, i64 batch, PatternTotals& own) {
     const Pattern& pattern = arguments.pattern;
-    const i64 count = arguments.batches * (pattern.rows + 1);
-    for (i64 at = grid_thread(); at < count; at += grid_threads()) {
-      const i64 row = at % (pattern.rows + 1);
-      const auto* offsets = of_batch<typename Format::Offset>(pattern.row_indices, at / (pattern.rows + 1));
+    const auto* offsets = of_batch<typename Format::Offset>(pattern.row_indices, batch);
+#pragma unroll 1
+    for (i64 row = grid_thread(); row <= pattern.rows; row += grid_threads()) {
       const u64 offset = offsets[row];
       const bool is_good =
           row == 0 ? offset == static_cast<u64>(pattern.base)
                    : offset >= offsets[row - 1] && offset <= static_cast<u64>(pattern.entries + pattern.base);
-      if (!is_good) own.first_bad_offset = greatest<u64>(own.first_bad_offset, count - at);
+      if (!is_good)
+        own.first_bad_offset =
+            greatest<u64>(own.first_bad_offset, (arguments.batches - batch) * (pattern.rows + 1) - row);
     }
   }
 
@@ -59,13 +63,11 @@ class Analysis {
                                : entry.has_negative();
   }
 
-  static KILN_DEVICE void check_entries(const Arguments& arguments, PatternTotals& own) {
+  static KILN_DEVICE void check_entries(const Arguments& arguments, i64 batch, PatternTotals& own) {
     const Pattern& pattern = arguments.pattern;
-    const i64 runs = (pattern.entries - 1) / reuse_window + 1;
-    for (i64 run = grid_thread() / wave_size; run < arguments.batches * runs;
-         run += grid_threads() / wave_size) {
-      const i64 batch = run / runs;
-      const i64 first = run % runs * reuse_window;
+#pragma unroll 1
+    for (i64 first = grid_thread() / wave_size * reuse_window; first < pattern.entries;
+         first += grid_threads() * per_lane) {
       const int count = static_cast<int>(least<i64>(pattern.entries - first, reuse_window));
       // With the entry before, to tell whether the first starts a row.
       const int before = first == 0 ? 0 : 1;
@@ -95,10 +97,12 @@ class Analysis {
   /// Of the first batch. A wave takes a sample, and every lane gets the totals.
   static KILN_DEVICE void sample_entries(const Pattern& pattern, PatternTotals& own) {
     const i64 spacing = (pattern.entries - 1) / most_samples + 1;
-    for (i64 sample = grid_thread() / wave_size; sample < most_samples;
-         sample += grid_threads() / wave_size) {
+    const i64 waves = grid_threads() / wave_size;
+#pragma unroll 1
+    for (i64 sample = blockIdx.y * waves + grid_thread() / wave_size; sample < most_samples;
+         sample += gridDim.y * waves) {
       // An even spacing could meet the same place in every row of a mesh.
-      const i64 chosen = sample * spacing + (sample * 2654435761LL >> 8) % spacing;
+      const i64 chosen = sample * spacing + ((sample * 2654435761LL >> 8) % 1024 * spacing >> 10);
       if (chosen >= pattern.entries) continue;
       const int earlier = static_cast<int>(least<i64>(chosen, reuse_window));
       const Format format(pattern, 0, chosen - earlier, earlier + 1);

@@ -1,5 +1,6 @@
 #include "runtime/ops/sddmm_operands.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/rounding.hpp"
 
 namespace kiln::ops::sddmm {
 namespace {
@@ -76,9 +77,11 @@ void preprocess(Executor& executor, untyped::Sparse& c) {
   sddmm_kernels::PatternTotals totals{};
   auto* device_totals = static_cast<sddmm_kernels::PatternTotals*>(executor.workspace(sizeof(totals)));
   device.fill(device_totals, 0, sizeof(totals), executor.stream());
-  executor.launch(
-      kernel, {{static_cast<unsigned>(4 * device.info().compute_units)}, {sddmm_kernels::analysis_threads}},
-      sddmm_kernels::AnalysisArguments{pattern_of(c), batches, device_totals});
+  const std::int64_t blocks = std::int64_t{4} * device.info().compute_units;
+  const Extent grid{static_cast<unsigned>(divide_up(blocks, batches)),
+                    static_cast<unsigned>(std::min(blocks, batches))};
+  executor.launch(kernel, {grid, {sddmm_kernels::analysis_threads}},
+                  sddmm_kernels::AnalysisArguments{pattern_of(c), batches, device_totals});
   device.copy_and_wait(&totals, device_totals, sizeof(totals), executor.stream());
 
   const Faults faults(executor, c, batches);

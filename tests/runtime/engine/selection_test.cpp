@@ -17,7 +17,7 @@ Problem problem_with(int k, int entries = 1 << 18) {
 }
 
 std::string config_with(int threads, int lanes = 8) {
-  return fmt::format("pack=0 matrix=0 lanes={} steps=1 unroll=1 walk=1 keep_row=0 threads={} prefetch=0",
+  return fmt::format("pack=0 matrix=0 lanes={} steps=1 unroll=8 walk=1 keep_row=0 threads={} prefetch=0",
                      lanes, threads);
 }
 
