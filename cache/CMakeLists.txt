@@ -1,3 +1,3 @@
 kiln_sources(sources .)
 add_library(kiln_cache OBJECT ${sources})
-target_link_libraries(kiln_cache PRIVATE SQLiteCpp fmt::fmt PkgConfig::xxhash)
+target_link_libraries(kiln_cache PRIVATE SQLiteCpp SQLite::SQLite3 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::xxhash)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -13,7 +14,7 @@ struct Subject {
   std::string operation;
   std::string problem;
 
-  bool operator==(const Subject&) const = default;
+  auto operator<=>(const Subject&) const = default;
 };
 
 struct Winner {
@@ -32,6 +33,10 @@ struct Winner {
   std::int64_t tuned_at = 0;
   /// Whether the tuner made up the input. Such a winner gives way to one from operands that a user named.
   bool on_look_alike = false;
+  /// The flags that made the input, as a JSON object, so that it can be made again. It may be empty.
+  std::string request{};
+
+  bool operator==(const Winner&) const = default;
 };
 
 /// One variant's trial. Times compare only within one subject and input.
@@ -67,6 +72,20 @@ struct Code {
   std::string entry;
   Resources resources;
   std::string bytes;
+};
+
+struct CodeUse {
+  std::string key;
+  std::string compiler;
+  /// Seconds since 1970.
+  std::int64_t used_at = 0;
+};
+
+struct CodeSummary {
+  std::string target;
+  std::string compiler;
+  std::int64_t objects = 0;
+  std::int64_t bytes = 0;
 };
 
 }  // namespace kiln::cache

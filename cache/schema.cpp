@@ -1,17 +1,25 @@
 #include "cache/schema.hpp"
 
-#include <SQLiteCpp/Database.h>
-#include <SQLiteCpp/Statement.h>
 #include <fmt/format.h>
 
-#include "cache/write_transaction.hpp"
+#include <array>
+
+#include "cache/connection.hpp"
 
 namespace kiln::cache {
 namespace {
 
 constexpr int application_id = 0x6b696c6e;  // "kiln"
 
-constexpr const char* tables = R"sql(
+struct Format {
+  /// From the format before.
+  const char* migration;
+  /// Temporary objects that stand in for all that later formats have added.
+  const char* disguise;
+};
+
+constexpr std::array<Format, schema_version> formats{{
+    {R"sql(
 CREATE TABLE winners (
   architecture TEXT NOT NULL, compute_units INTEGER NOT NULL, operation TEXT NOT NULL, problem TEXT NOT NULL,
   device_name TEXT NOT NULL, config TEXT NOT NULL, input TEXT NOT NULL, build TEXT NOT NULL,
@@ -39,34 +47,81 @@ CREATE TABLE code (
   checksum TEXT NOT NULL, bytes BLOB NOT NULL,
   PRIMARY KEY (key, compiler)
 );
-)sql";
+)sql",
+     R"sql(
+CREATE TEMP VIEW winners AS SELECT *, '' AS request FROM main.winners;
+CREATE TEMP VIEW code_use AS SELECT key, compiler, 0 AS used_at FROM code WHERE false;
+)sql"},
+    // The time of use has a table of its own, since SQLite rewrites a whole row to change it.
+    {R"sql(
+ALTER TABLE winners ADD COLUMN request TEXT NOT NULL DEFAULT '';
+
+CREATE TABLE code_use (
+  key TEXT NOT NULL, compiler TEXT NOT NULL, used_at INTEGER NOT NULL,
+  PRIMARY KEY (key, compiler)
+) WITHOUT ROWID;
+)sql",
+     ""},
+}};
 
 }  // namespace
 
-bool is_blank(SQLite::Database& database) {
-  // One statement, so that all three describe the same moment.
-  SQLite::Statement header(database,
-                           "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) "
-                           "FROM pragma_application_id, pragma_user_version");
-  header.executeStep();
-  const int owner = header.getColumn(0);
-  const int version = header.getColumn(1);
-  if (owner == 0 && header.getColumn(2).getInt() == 0) return true;
-  if (owner != application_id) throw std::runtime_error("it is another program's database");
-  if (version > schema_version)
-    throw std::runtime_error(fmt::format("it has format {}, from a newer kiln; this one reads format {}",
-                                         version, schema_version));
-  return false;
+int format_of(Connection& connection) {
+  std::int64_t owner = 0;
+  std::int64_t format = 0;
+  bool is_blank = false;
+  connection.transact(Access::read, [&] {
+    owner = connection.number("PRAGMA application_id");
+    format = connection.number("PRAGMA user_version");
+    is_blank = owner == 0 && connection.number("SELECT count(*) FROM sqlite_schema") == 0;
+  });
+  if (is_blank) return 0;
+  if (owner != application_id) throw StoreError(connection.file(), "it is another program's database");
+  if (format > schema_version)
+    throw StoreError(connection.file(),
+                     fmt::format("it has format {}, from a newer kiln; this one reads formats up to {}",
+                                 format, schema_version));
+  if (format < 1) throw StoreError(connection.file(), "it has lost its format number", true);
+  return static_cast<int>(format);
 }
 
-void create_schema(SQLite::Database& database) {
-  WriteTransaction transaction(database);
-  if (is_blank(database)) {
-    database.exec(tables);
-    database.exec(
-        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, schema_version));
+bool is_marked_as_ours(Connection& connection) {
+  constexpr int user_version_at = 60;
+  constexpr int application_id_at = 68;
+  if (!connection.raw_bytes(0, 16).starts_with("SQLite format 3")) {
+    // The header has been hit, but the schema's text lies at the other end of the first page.
+    const std::string_view start_of_schema = std::string_view(formats[0].migration).substr(1, 120);
+    return connection.raw_bytes(0, 4096).find(start_of_schema) != std::string::npos;
   }
-  transaction.commit();
+  // Both are big-endian, so they compare as text.
+  return connection.raw_bytes(application_id_at, 4) == "kiln" &&
+         connection.raw_bytes(user_version_at, 4) <= std::string{0, 0, 0, schema_version};
+}
+
+void upgrade(Connection& connection) {
+  connection.transact(Access::write, [&] {
+    for (auto done = static_cast<std::size_t>(format_of(connection)); done < formats.size(); ++done)
+      connection.run_script(fmt::format("{} PRAGMA application_id = {}; PRAGMA user_version = {}",
+                                        formats[done].migration, application_id, done + 1));
+  });
+}
+
+void disguise_as_present(Connection& connection, int format) {
+  // A read-only container may have no temporary folder either.
+  connection.run_script(fmt::format("PRAGMA temp_store = MEMORY; {}",
+                                    formats.at(static_cast<std::size_t>(format - 1)).disguise));
+}
+
+std::vector<std::string> altered_tables(Connection& connection) {
+  Connection model(connection.file());
+  upgrade(model);
+  const std::string columns = "SELECT name FROM pragma_table_info(?)";
+  std::vector<std::string> tables =
+      model.select<std::string>("SELECT name FROM sqlite_schema WHERE type = 'table'");
+  std::erase_if(tables, [&](const std::string& table) {
+    return connection.select<std::string>(columns, table) == model.select<std::string>(columns, table);
+  });
+  return tables;
 }
 
 }  // namespace kiln::cache

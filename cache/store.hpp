@@ -1,59 +1,47 @@
 #pragma once
 
-#include <chrono>
-#include <filesystem>
+#include <functional>
 #include <memory>
-#include <span>
-#include <stdexcept>
 #include <vector>
 
+#include "cache/access.hpp"
 #include "cache/records.hpp"
-
-namespace SQLite {
-class Database;
-}
+#include "cache/store_error.hpp"
 
 namespace kiln::cache {
 
-/// Names the file and the cause.
-class StoreError : public std::runtime_error {
- public:
-  StoreError(const std::filesystem::path& file, std::string_view cause);
-};
+class Connection;
 
-struct CodeSummary {
-  std::string target;
-  std::string compiler;
-  std::int64_t objects = 0;
-  std::int64_t bytes = 0;
-};
-
-struct MergeCounts {
-  int winners_taken = 0;
-  /// Of those taken, the ones that took another's place.
-  int winners_replacing = 0;
-  /// Left out, because the winner already held takes precedence.
-  int winners_superseded = 0;
-  int measurements = 0;
-  int sightings = 0;
-  int code_objects = 0;
-};
-
-/// One cache file. Every write is a transaction of its own, and every failure a StoreError.
+/// One cache file, for one thread at a time. Every failure is a StoreError.
 class Store {
  public:
-  enum class Access { read, write };
+  static constexpr Patience usual_patience = std::chrono::seconds(30);
 
-  /// With `write`, creates the file and its folder, private to the user. `patience` bounds each wait for a
-  /// lock.
-  Store(std::filesystem::path file, Access access,
-        std::chrono::milliseconds patience = std::chrono::seconds(30));
+  Store(const std::filesystem::path& file, Access access, Patience patience = usual_patience);
+  /// Stands in for a file that does not exist, and goes with this object.
+  static Store empty(const std::filesystem::path& file);
   Store(Store&&) noexcept;
   ~Store();
 
+  /// For the other files of this folder.
+  Connection& connection() const { return *connection_; }
+  const std::filesystem::path& file() const;
+  void set_patience(Patience patience);
+
+  /// All of the writes in `change`, or none. Outside it, each write is a transaction of its own.
+  void transact(const std::function<void()>& change);
+  /// The reads in `look` see one moment, and share one lock.
+  void snapshot(const std::function<void()>& look) const;
+
+  /// SQLite opens a read-only file for writing without complaint.
+  void check_writable();
+
   void put(const Winner& winner);
   void put(const Measurement& measurement);
+  /// It counts as used now.
   void put(const Code& code);
+  /// Keeps a later time.
+  void put(const CodeUse& use);
   /// Keeps an earlier sighting of the subject.
   void put(const Sighting& sighting);
   void mark_slow_to_tune(const Subject& subject);
@@ -61,8 +49,14 @@ class Store {
   void erase_times(const Subject& subject, const std::string& input);
 
   std::optional<Winner> winner(const Subject& subject) const;
+  /// In the order of their subjects.
   std::vector<Winner> winners() const;
   std::vector<Winner> winners(const std::string& operation, const std::string& architecture) const;
+  /// The compute units of the models that have winners, rising.
+  std::vector<int> models(const std::string& operation, const std::string& architecture) const;
+  /// The first problem with a winner on the model whose text is not before that of `from`, and its config.
+  std::optional<std::pair<std::string, std::string>> next_winner(const Subject& from) const;
+
   std::vector<Measurement> measurements(const Subject& subject) const;
   std::vector<Subject> measured_subjects(const std::string& operation) const;
   std::optional<Sighting> sighting(const Subject& subject) const;
@@ -71,27 +65,17 @@ class Store {
 
   /// Without a compiler, any compiler's will do. An object that fails its checksum counts as absent.
   std::optional<Code> code(const std::string& key, const std::optional<std::string>& compiler) const;
+  /// 0 if never.
+  std::int64_t last_use(const std::string& key, const std::string& compiler) const;
   std::vector<CodeSummary> code_summary() const;
 
-  /// Takes in all of the sources or, on any failure, nothing.
-  MergeCounts merge(std::span<const Store> sources);
-
  private:
-  template <class Action>
-  auto guarded(Action action) const;
-  template <class Record, class... Values>
-  std::vector<Record> select(const std::string& query, const Values&... values) const;
-  template <class Record, class Visit, class... Values>
-  void for_each(const std::string& query, Visit visit, const Values&... values) const;
-  template <class Record>
-  std::optional<Record> find(const char* table, const Subject& subject) const;
-  template <class... Values>
-  void execute(const std::string& query, const Values&... values);
-  template <class... Values>
-  void insert(const char* into, const Subject& subject, const Values&... values);
+  explicit Store(std::unique_ptr<Connection> connection);
 
-  std::filesystem::path file_;
-  std::unique_ptr<SQLite::Database> database_;
+  std::unique_ptr<Connection> connection_;
 };
+
+/// As a CodeUse counts time.
+std::int64_t seconds_now();
 
 }  // namespace kiln::cache

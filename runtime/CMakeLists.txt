@@ -31,6 +31,10 @@ endfunction()
 kiln_sources(emulator_sources device/emulator)
 kiln_backend(emulator ${emulator_sources})
 target_link_libraries(kiln_emulator PRIVATE Boost::context)
+if(KILN_SANITIZE_THREADS)
+  # It loses track of a stack that fibers switch. One grid runs at a time, under a mutex that it still sees.
+  set_source_files_properties(device/emulator/scheduler.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+endif()
 
 if(HIP_FOUND)
   kiln_backend(hip device/gpu/gpu_device.cpp device/gpu/hip.cpp)

@@ -1,6 +1,11 @@
 # shellcheck shell=bash
 # What the other scripts share. Source it from the project's root.
 
+# GCC 12's sanitizers misread a library's thread-local block that starts 16 bytes into a page, and then crash.
+# The leak check still scans such blocks, as the loader's allocations.
+# shellcheck disable=SC2034  # The scripts that source this use it.
+sanitizer_options=intercept_tls_get_addr=0
+
 # install_missing PACKAGE...: from Debian's packages, saying which.
 install_missing() {
   if ! command -v dpkg-query >/dev/null; then
@@ -34,14 +39,14 @@ install_test_packages() {
   install_missing libgtest-dev libgmock-dev librapidcheck-dev openmpi-bin
 }
 
-# build FOLDER [CMAKE_OPTION...]
+# [build_target=NAME] build FOLDER [CMAKE_OPTION...]
 build() {
   local folder=$1 generator=(-G Ninja)
   shift
   [[ ! -f $folder/CMakeCache.txt ]] || generator=()
   echo "Building into $folder/"
   cmake -S . -B "$folder" "${generator[@]}" --log-level=WARNING "$@"
-  cmake --build "$folder" --parallel "$(nproc)"
+  cmake --build "$folder" --parallel "$(nproc)" --target "${build_target:-all}"
 }
 
 # choose_backend FOLDER: the one that KILN_BACKEND names, else a GPU, else the emulator.

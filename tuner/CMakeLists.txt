@@ -1,4 +1,4 @@
-kiln_sources(sources . cli measure patterns search workers workloads)
+kiln_sources(sources . caches cli cli/cache measure patterns search workers workloads)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(kiln_tuner STATIC ${sources})
 kiln_precompile(kiln_tuner <future> <nlohmann/json.hpp>)
@@ -8,7 +8,8 @@ add_executable(kiln_command cli/main.cpp)
 target_link_libraries(kiln_command PRIVATE kiln_tuner)
 set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)
 
-add_executable(kiln-bench bench/groups.cpp bench/main.cpp bench/rig.cpp bench/speed.cpp bench/tuning.cpp)
+add_executable(kiln-bench bench/groups.cpp bench/main.cpp bench/rig.cpp bench/speed.cpp bench/start.cpp
+               bench/tuning.cpp)
 target_link_libraries(kiln-bench PRIVATE kiln_tuner)
 add_dependencies(kiln-bench kiln_command)
 if(TARGET CUDA::cublas AND TARGET CUDA::cusparse AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)

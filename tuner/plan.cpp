@@ -2,7 +2,6 @@
 
 #include <unordered_set>
 
-#include "runtime/engine/space.hpp"
 #include "tuner/usage_error.hpp"
 
 namespace kiln::tuner {
@@ -37,6 +36,16 @@ Shard shard_from_launcher() {
       "--shard auto found no rank variables of Open MPI, MPICH or Slurm; run it under mpirun or srun");
 }
 
+/// A cache may name a problem that no call maps to, and that must not keep the others from being tuned.
+void add_look_alike(std::vector<Task>& tasks, const WorkloadFamily& family, const Problem& problem,
+                    const Fields& sample) {
+  try {
+    tasks.push_back({&family, family.look_alike(problem, sample), problem});
+  } catch (const UsageError&) {
+    return;
+  }
+}
+
 /// On any GPU model: what a program does on one, it may do on another.
 std::vector<Task> seen_tasks(const Scope& scope, const Catalog& families, const Caches& caches) {
   std::vector<Task> tasks;
@@ -44,24 +53,36 @@ std::vector<Task> seen_tasks(const Scope& scope, const Catalog& families, const 
   caches.search([&](const cache::Store& store, Caches::Layer /*layer*/) {
     for (const cache::Sighting& sighting : store.sightings()) {
       const auto family = std::ranges::find(families, sighting.subject.operation, &WorkloadFamily::name);
-      if (family == families.end() || (scope.only && sighting.subject.problem != scope.only)) continue;
+      if (family == families.end() || (scope.problem && sighting.subject.problem != scope.problem)) continue;
       const std::optional<Problem> problem = (*family)->operation().parse_problem(sighting.subject.problem);
       if (problem && planned.insert(*problem).second)
-        tasks.push_back({*family,
-                         (*family)->look_alike(*problem, parse_fields(sighting.sample).value_or(Fields())),
-                         problem});
+        add_look_alike(tasks, **family, *problem, parse_fields(sighting.sample).value_or(Fields()));
     }
     return false;
   });
-  if (tasks.empty() && scope.only)
-    throw std::runtime_error(fmt::format("the cache has not seen the problem '{}'", *scope.only));
   return tasks;
 }
 
-std::vector<Task> in_order(std::multimap<std::int64_t, Task>& keyed) {
+Task typical_task(const WorkloadFamily& family, const Problem& problem) {
+  return {&family, family.look_alike(problem, {}), problem};
+}
+
+Task named_task(const Scope& scope, const WorkloadFamily& family, const Caches& caches) {
+  const Operation& operation = family.operation();
+  const std::optional<Problem> problem = operation.parse_problem(scope.problem.value_or(""));
+  if (!problem)
+    throw UsageError(
+        "--problem is '{}', but must be a problem of {} as `kiln cache list` prints it, such as '{}'",
+        scope.problem.value_or(""), family.name(), operation.to_text(operation.standard_grid().front()));
+  const std::vector<Task> seen = seen_tasks(scope, {&family}, caches);
+  return seen.empty() ? typical_task(family, *problem) : seen.front();
+}
+
+std::vector<Task> typical_tasks(const std::vector<Problem>& problems, const Catalog& families) {
   std::vector<Task> tasks;
-  tasks.reserve(keyed.size());
-  for (auto& [key, task] : keyed) tasks.push_back(std::move(task));
+  for (const Problem& problem : problems)
+    for (const WorkloadFamily* family : families)
+      if (problem.operation == &family->operation()) add_look_alike(tasks, *family, problem, {});
   return tasks;
 }
 
@@ -71,22 +92,9 @@ std::vector<Task> grid_tasks(const Catalog& families) {
   for (const WorkloadFamily* family : families) {
     std::int64_t rank = 0;
     for (const Problem& problem : family->operation().standard_grid())
-      by_rank.emplace(rank++, Task{family, family->look_alike(problem, {}), problem});
+      by_rank.emplace(rank++, typical_task(*family, problem));
   }
   return in_order(by_rank);
-}
-
-/// The one that calls use, where the task is a look-alike.
-std::optional<cache::Winner> winner_of(const Task& task, const DeviceInfo& device, const Caches& caches) {
-  std::optional<cache::Winner> found;
-  if (!task.problem) return found;
-  const Space space(*task.problem, device.architecture);
-  caches.search([&](const cache::Store& store, Caches::Layer /*layer*/) {
-    const std::optional<cache::Winner> winner = store.winner(subject_of(space.problem(), device));
-    if (winner && space.admit(winner->config)) found = winner;
-    return found.has_value();
-  });
-  return found;
 }
 
 }  // namespace
@@ -96,7 +104,9 @@ Catalog Scope::families(const Catalog& catalog) const {
     throw UsageError("--{} needs an operation", request.begin()->first);
   if (!request.empty() && seen)
     throw UsageError("--seen cannot be combined with --{}", request.begin()->first);
-  if (only && !seen) throw UsageError("--only needs --seen");
+  if (problem && operation.empty()) throw UsageError("--problem needs an operation");
+  if (problem && (seen || !request.empty()))
+    throw UsageError("--problem cannot be combined with --{}", seen ? "seen" : request.begin()->first);
   return operation.empty() ? catalog : Catalog{&family_named(catalog, operation)};
 }
 
@@ -111,40 +121,47 @@ Shard Shard::parse(const std::string& text) {
 }
 
 std::vector<Task> plan_tasks(const Scope& scope, const Shard& shard, const Catalog& catalog,
-                             const Caches& caches) {
+                             const Caches& caches, const std::vector<Problem>& stale) {
   const Catalog families = scope.families(catalog);
   std::vector<Task> tasks;
+  std::unordered_set<Problem, ProblemHash> planned;
   // Each list is dealt on its own, so that the grid is dealt alike by shards whose caches have seen different
   // things.
   const auto add_share = [&](const std::vector<Task>& all) {
     for (auto i = static_cast<std::size_t>(shard.index); i < all.size();
          i += static_cast<std::size_t>(shard.count))
-      if (!all[i].problem || std::ranges::count(tasks, all[i].problem, &Task::problem) == 0)
-        tasks.push_back(all[i]);
+      if (!all[i].problem || planned.insert(*all[i].problem).second) tasks.push_back(all[i]);
   };
   if (!scope.request.empty()) {
     add_share({{families.front(), families.front()->completed(scope.request), std::nullopt}});
-    return tasks;
+  } else if (scope.problem) {
+    add_share({named_task(scope, *families.front(), caches)});
+  } else {
+    if (scope.seen || scope.operation.empty()) add_share(seen_tasks(scope, families, caches));
+    if (scope.has_grids()) {
+      add_share(typical_tasks(stale, families));
+      add_share(grid_tasks(families));
+    }
   }
-  if (scope.seen || scope.operation.empty()) add_share(seen_tasks(scope, families, caches));
-  if (!scope.seen) add_share(grid_tasks(families));
   return tasks;
 }
 
-std::size_t spare_real_winners(std::vector<Task>& tasks, const DeviceInfo& device, const Caches& caches) {
-  return std::erase_if(tasks, [&](const Task& task) {
-    const std::optional<cache::Winner> winner = winner_of(task, device, caches);
-    return winner && !winner->on_look_alike;
-  });
+std::vector<Task> in_order(std::multimap<std::int64_t, Task>& keyed) {
+  std::vector<Task> tasks;
+  tasks.reserve(keyed.size());
+  for (auto& [key, task] : keyed) tasks.push_back(std::move(task));
+  return tasks;
 }
 
-void put_neglected_first(std::vector<Task>& tasks, const DeviceInfo& device, const Caches& caches) {
-  std::multimap<std::int64_t, Task> by_age;
-  for (Task& task : tasks) {
-    const std::int64_t tuned_at = winner_of(task, device, caches).value_or(cache::Winner()).tuned_at;
-    by_age.emplace(tuned_at, std::move(task));
+Task Task::on_earlier_operands() const {
+  if (earlier_request.empty()) return *this;
+  try {
+    const Request earlier = family->completed(request_from_text(earlier_request));
+    if (std::ranges::count(family->problems_of(earlier), problem) == 0) return *this;
+    return {family, earlier, problem, false};
+  } catch (const std::exception&) {
+    return *this;
   }
-  tasks = in_order(by_age);
 }
 
 }  // namespace kiln::tuner

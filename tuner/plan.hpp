@@ -12,9 +12,10 @@ struct Scope {
   /// Empty unless it is one problem.
   Request request;
   bool seen = false;
-  /// With `seen`, the text of the one problem wanted.
-  std::optional<std::string> only;
+  /// The one problem wanted, as the cache names it.
+  std::optional<std::string> problem;
 
+  bool has_grids() const { return request.empty() && !seen && !problem; }
   /// Rejects combinations that make no sense.
   Catalog families(const Catalog& catalog) const;
 };
@@ -32,19 +33,21 @@ struct Shard {
 struct Task {
   const WorkloadFamily* family;
   Request request;
-  /// What the winner is filed under, where the request is only a look-alike.
+  /// What the winner is filed under. Without one, the request decides.
   std::optional<Problem> problem;
+  bool is_look_alike = problem.has_value();
+  /// The request of a stale winner from real operands.
+  std::string earlier_request{};
+
+  /// On those operands, if they can still be made and still map to the problem.
+  Task on_earlier_operands() const;
 };
 
-/// The shard's share of the scope, the most useful first.
+/// By their keys, and within one key as they were added.
+std::vector<Task> in_order(std::multimap<std::int64_t, Task>& keyed);
+
+/// The shard's share of the scope, the most useful first. A scope that includes grids includes `stale` too.
 std::vector<Task> plan_tasks(const Scope& scope, const Shard& shard, const Catalog& catalog,
-                             const Caches& caches);
-
-/// Removes the look-alikes of problems that have been tuned on a user's own operands, and counts them.
-std::size_t spare_real_winners(std::vector<Task>& tasks, const DeviceInfo& device, const Caches& caches);
-
-/// Puts problems without a winner first, then those tuned longest ago, so that repeated short runs get
-/// through a long list.
-void put_neglected_first(std::vector<Task>& tasks, const DeviceInfo& device, const Caches& caches);
+                             const Caches& caches, const std::vector<Problem>& stale = {});
 
 }  // namespace kiln::tuner

@@ -1,7 +1,5 @@
 #include "tuner/trials.hpp"
 
-#include "cache/digest.hpp"
-
 namespace kiln::tuner {
 namespace {
 
@@ -9,24 +7,23 @@ constexpr double disturbed_factor = 1.5;
 
 }  // namespace
 
-Trials::Trials(const Space& space, cache::Subject subject, std::string input, cache::Store& store,
+Trials::Trials(const Space& space, cache::Subject subject, std::string input, const WritableCache& cache,
                CompilePool& pool, Runner& runner)
     : space_(space),
       subject_(std::move(subject)),
       input_(std::move(input)),
-      store_(store),
+      cache_(cache),
       pool_(pool),
       runner_(runner) {}
 
 std::string Trials::build_of(const Config& config) const {
-  std::string keys;
-  for (const KernelSource& source : space_.kernels(config))
-    keys += code_key(source, pool_.compiler().architecture());
-  return cache::digest({pool_.compiler().identity(), keys});
+  return pool_.compiler().build_of(space_.kernels(config));
 }
 
 void Trials::resume() {
-  for (const cache::Measurement& earlier : store_.measurements(subject_)) {
+  std::vector<cache::Measurement> stored;
+  cache_.use([&](const cache::Store& store) { stored = store.measurements(subject_); });
+  for (const cache::Measurement& earlier : stored) {
     const std::optional<Config> config =
         earlier.input == input_ ? space_.admit(earlier.config) : std::nullopt;
     if (!config || earlier.build != build_of(*config)) continue;
@@ -53,14 +50,16 @@ void Trials::finish_compile(const Config& config, CompilePool::Result result) {
 }
 
 void Trials::store(const Config& config, const Failure& result, std::optional<double> time) {
-  store_.put(cache::Measurement{subject_, input_, space_.operation().to_text(config), build_of(config),
-                                result.outcome, result.reason, time});
+  const cache::Measurement measurement{
+      subject_,      input_, space_.operation().to_text(config), build_of(config), result.outcome,
+      result.reason, time};
+  cache_.update([&](cache::Store& store) { store.put(measurement); });
 }
 
 bool Trials::forget_if_disturbed(double default_time) {
   const auto then = times_.find(space_.default_config());
   if (then == times_.end() || then->second < disturbed_factor * default_time) return false;
-  store_.erase_times(subject_, input_);
+  cache_.update([&](cache::Store& store) { store.erase_times(subject_, input_); });
   times_.clear();
   return true;
 }

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "runtime/engine/caches.hpp"
 #include "runtime/engine/space.hpp"
+#include "tuner/caches/writable_cache.hpp"
 #include "tuner/workers/compile_pool.hpp"
 #include "tuner/workers/runner.hpp"
 
@@ -12,7 +12,7 @@ namespace kiln::tuner {
 /// One problem's variants on one input: their code, and how each has fared. Each result is stored at once.
 class Trials {
  public:
-  Trials(const Space& space, cache::Subject subject, std::string input, cache::Store& store,
+  Trials(const Space& space, cache::Subject subject, std::string input, const WritableCache& cache,
          CompilePool& pool, Runner& runner);
 
   /// Takes up an earlier run's results, if source and compiler are still the same.
@@ -45,7 +45,7 @@ class Trials {
   const Space& space_;
   cache::Subject subject_;
   std::string input_;
-  cache::Store& store_;
+  const WritableCache& cache_;
   CompilePool& pool_;
   Runner& runner_;
   std::map<Config, double> times_;

@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "cache/upkeep.hpp"
 #include "runtime/engine/selection.hpp"
 #include "runtime/support/error.hpp"
 #include "tuner/edges.hpp"
@@ -33,8 +34,7 @@ class Tuner::Job {
         task_(task),
         space_(task.problem.value_or(opened.problem), tuner.device_.architecture),
         subject_(subject_of(space_.problem(), tuner.device_)),
-        store_(open_for_writing(tuner.settings_)),
-        trials_(space_, subject_, opened.label, store_, tuner.pool_, runner_),
+        trials_(space_, subject_, opened.label, tuner.cache_, tuner.pool_, runner_),
         default_(space_.default_config()),
         incumbent_(select_config(space_.problem(), tuner.device_, Caches(tuner.settings_)).config) {
     report_.status.input = opened.label;
@@ -190,7 +190,6 @@ class Tuner::Job {
   }
 
   void store_winner(const Finalist& winner, const Finalist& fallback) {
-    for (const cache::Code& code : runner_.code(winner.config)) store_.put(code);
     const auto now = std::chrono::system_clock::now().time_since_epoch();
     report_.winner = {.subject = subject_,
                       .device_name = tuner_.device_.name,
@@ -201,8 +200,13 @@ class Tuner::Job {
                       .default_time_us = fallback.estimate.time,
                       .noise = winner.estimate.noise_against(fallback.estimate),
                       .tuned_at = std::chrono::duration_cast<std::chrono::microseconds>(now).count(),
-                      .on_look_alike = task_.problem.has_value()};
-    store_.put(report_.winner);
+                      .on_look_alike = task_.is_look_alike,
+                      .request = task_.is_look_alike ? "" : request_as_text(task_.request)};
+    tuner_.cache_.update([&](cache::Store& store) {
+      store.put(report_.winner);
+      for (const cache::Code& code : runner_.code(winner.config)) store.put(code);
+      cache::evict_code_beyond(store, tuner_.settings_.code_limit_bytes);
+    });
     report_.status.gain = fallback.estimate.time / winner.estimate.time;
     for (const auto& [config, failure] : trials_.failures())
       report_.failures[space_.operation().to_text(config)] = failure;
@@ -213,7 +217,6 @@ class Tuner::Job {
   const Task& task_;
   Space space_;
   cache::Subject subject_;
-  cache::Store store_;
   Trials trials_;
   Config default_;
   /// What a call would use now: a winner of this problem or a near one, or the default.
@@ -225,6 +228,7 @@ Tuner::Tuner(const Settings& settings, const DeviceInfo& device, const TunerOpti
     : settings_(settings),
       device_(device),
       options_(options),
+      cache_(settings),
       pool_(device.architecture, settings, options.compile_workers),
       runner_(device) {}
 
@@ -239,12 +243,6 @@ Report Tuner::tune(const Task& task, Seconds budget, const std::function<void(co
     fail(kiln_status_internal_error, "the default config failed on {} ({}): {}", opened.label,
          failed.failure.outcome, failed.failure.reason);
   }
-}
-
-cache::Store open_for_writing(const Settings& settings) {
-  if (settings.cache.empty())
-    fail(kiln_status_invalid_value, "there is no cache to store the results in: set KILN_CACHE to a file");
-  return {settings.cache, cache::Store::Access::write};
 }
 
 }  // namespace kiln::tuner

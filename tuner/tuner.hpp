@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "tuner/caches/writable_cache.hpp"
 #include "tuner/plan.hpp"
 #include "tuner/workers/compile_pool.hpp"
 #include "tuner/workers/runner.hpp"
@@ -49,11 +50,9 @@ class Tuner {
   const Settings& settings_;
   DeviceInfo device_;
   TunerOptions options_;
+  WritableCache cache_;
   CompilePool pool_;
   Runner runner_;
 };
-
-/// The user's cache. Unlike a library call, a command fails if it cannot save.
-cache::Store open_for_writing(const Settings& settings);
 
 }  // namespace kiln::tuner

@@ -41,12 +41,21 @@ std::optional<Compiler> Compiler::find(const Architecture& architecture) {
   return Compiler(architecture, *file);
 }
 
+std::string Compiler::absence(const Architecture& architecture) {
+  return fmt::format("there is no compiler for {}: install {}", architecture.name,
+                     toolchain_for(architecture).description);
+}
+
 Compiler Compiler::require(const Architecture& architecture) {
   std::optional<Compiler> compiler = find(architecture);
-  if (!compiler)
-    fail(kiln_status_compile_error, "there is no compiler for {}: install {}", architecture.name,
-         toolchain_for(architecture).description);
+  if (!compiler) fail(kiln_status_compile_error, "{}", absence(architecture));
   return *std::move(compiler);
+}
+
+std::string Compiler::build_of(const std::vector<KernelSource>& sources) const {
+  std::string keys;
+  for (const KernelSource& source : sources) keys += code_key(source, architecture_);
+  return cache::digest({identity_, keys});
 }
 
 cache::Code Compiler::compile(const KernelSource& source) const {

@@ -20,7 +20,9 @@ class Compiler {
   Compiler(Architecture architecture, const std::filesystem::path& file);
 
   static std::optional<Compiler> find(const Architecture& architecture);
-  /// Having none is an error that says what to install.
+  /// Says that there is none, and what to install.
+  static std::string absence(const Architecture& architecture);
+  /// Having none is an error.
   static Compiler require(const Architecture& architecture);
 
   const Architecture& architecture() const { return architecture_; }
@@ -28,6 +30,8 @@ class Compiler {
   /// The resolved file's name and size. hipRTC's version number is the same for different releases.
   const std::string& identity() const { return identity_; }
 
+  /// Identifies these sources as this compiler builds them.
+  std::string build_of(const std::vector<KernelSource>& sources) const;
   cache::Code compile(const KernelSource& source) const;
 
  private:

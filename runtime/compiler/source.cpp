@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
+
+#include "runtime/support/text.hpp"
 
 namespace kiln {
 namespace {
@@ -19,7 +22,29 @@ void add_includes(std::string_view text, std::vector<SourceFile>& headers) {
   }
 }
 
+void append_expanded(std::string_view text, const KernelSource& source, std::set<std::string>& included,
+                     std::string& result) {
+  for (const std::string_view line : split(text, '\n')) {
+    const auto header = std::ranges::find_if(source.headers, [&](const SourceFile& file) {
+      return line == fmt::format("#include \"{}\"", file.name);
+    });
+    if (header == source.headers.end()) {
+      if (line != "#pragma once") result += fmt::format("{}\n", line);
+    } else if (included.insert(header->name).second) {
+      result += fmt::format("// {}\n", header->name);
+      append_expanded(header->text, source, included, result);
+    }
+  }
+}
+
 }  // namespace
+
+std::string as_one_text(const KernelSource& source) {
+  std::string result;
+  std::set<std::string> included;
+  append_expanded(source.text, source, included, result);
+  return result;
+}
 
 KernelSource with_embedded_headers(std::string entry, std::string text) {
   KernelSource source{std::move(entry), std::move(text), {}};

@@ -31,6 +31,9 @@ std::span<const EmbeddedFile> embedded_files();
 /// Adds the embedded files that the text includes, directly or not.
 KernelSource with_embedded_headers(std::string entry, std::string text);
 
+/// With each header in the place of its first inclusion, so that the text compiles on its own.
+std::string as_one_text(const KernelSource& source);
+
 /// The kernel whose body is `type`, a struct of the embedded file `header`.
 KernelSource instantiate(std::string_view header, std::string entry, std::string_view type);
 

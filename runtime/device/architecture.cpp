@@ -42,13 +42,17 @@ bool Architecture::has_fast_f64_matrix_tile() const {
 
 std::string_view without_features(std::string_view target) { return target.substr(0, target.find(':')); }
 
-Architecture architecture_named(std::string_view name) {
-  std::string known;
-  for (const Family& family : families) {
+std::optional<Architecture> find_architecture(std::string_view name) {
+  for (const Family& family : families)
     if (std::ranges::count(split(family.names, ' '), without_features(name)) > 0)
-      return {std::string(without_features(name)), family.vendor, family.wave_size};
-    known += fmt::format(" {}", family.names);
-  }
+      return Architecture{std::string(without_features(name)), family.vendor, family.wave_size};
+  return std::nullopt;
+}
+
+Architecture architecture_named(std::string_view name) {
+  if (std::optional<Architecture> found = find_architecture(name)) return *std::move(found);
+  std::string known;
+  for (const Family& family : families) known += fmt::format(" {}", family.names);
   fail(kiln_status_invalid_value, "unknown target '{}'; the known ones are{}", name, known);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,7 +22,9 @@ struct Architecture {
   bool has_fast_f64_matrix_tile() const;
 };
 
-/// Ignores target features, as in "gfx90a:xnack-". An unknown name is an error that lists the known ones.
+/// Ignores target features, as in "gfx90a:xnack-".
+std::optional<Architecture> find_architecture(std::string_view name);
+/// An unknown name is an error that lists the known ones.
 Architecture architecture_named(std::string_view name);
 
 /// Code built without features serves a device with any.

@@ -2,101 +2,73 @@
 
 #include <fmt/format.h>
 
-#include <map>
-#include <mutex>
-
+#include "runtime/engine/attempt.hpp"
+#include "runtime/engine/bookkeeping.hpp"
+#include "runtime/engine/open_stores.hpp"
 #include "runtime/engine/operation.hpp"
-#include "runtime/support/immortal.hpp"
-#include "runtime/support/process.hpp"
 
 namespace kiln {
-namespace {
-
-namespace fs = std::filesystem;
-
-constexpr std::chrono::seconds patience{2};
-/// After a wait in vain a file is still tried, but not waited for, for this long.
-constexpr std::chrono::seconds impatience{30};
-
-Clock::time_point impatient_until(const fs::path& file, Clock::time_point at_least = {}) {
-  static std::mutex mutex;
-  static auto& deadlines = immortal<std::map<fs::path, Clock::time_point>>();
-  const std::scoped_lock lock(mutex);
-  Clock::time_point& deadline = deadlines[file];
-  return deadline = std::max(deadline, at_least);
-}
-
-bool is_open_to_strangers(const fs::path& file, Caches::Layer layer) {
-  const fs::perms strangers = layer == Caches::Layer::user ? fs::perms::group_write | fs::perms::others_write
-                                                           : fs::perms::others_write;
-  std::error_code unreadable;
-  const fs::file_status status = fs::status(file, unreadable);
-  return !unreadable && (status.permissions() & strangers) != fs::perms::none;
-}
-
-void use(const fs::path& file, cache::Store::Access access, const Settings& settings,
-         const std::function<void(cache::Store&)>& action) {
-  const Clock::time_point start = Clock::now();
-  try {
-    cache::Store store(file, access, start < impatient_until(file) ? std::chrono::seconds(0) : patience);
-    action(store);
-  } catch (const cache::StoreError& error) {
-    if (since(start) >= patience) impatient_until(file, after(impatience));
-    settings.warn_once(fmt::format("{}; going on without it", error.what()));
-  }
-}
-
-}  // namespace
 
 cache::Subject subject_of(const Problem& problem, const DeviceInfo& device) {
   return {device.architecture.name, device.compute_units, problem.operation->name(),
           problem.operation->to_text(problem)};
 }
 
-void Caches::search(Purpose purpose, const std::function<bool(const cache::Store&, Layer)>& visit) const {
-  const auto finds_it_in = [&](const fs::path& file, Layer layer) {
-    if (purpose == Purpose::execute && is_open_to_strangers(file, layer)) {
-      settings_.warn_once(fmt::format("others can write {}, so its code is not used", file.string()));
-      return false;
-    }
-    bool found = false;
-    use(file, cache::Store::Access::read, settings_,
-        [&](const cache::Store& store) { found = visit(store, layer); });
-    return found;
-  };
+Caches::Caches(const Settings& settings, Hosts hosts)
+    : settings_(settings), files_(cache_files(settings, hosts)) {}
+
+const CacheFile* Caches::learning_file() const {
+  if (!settings_.cache.empty()) return &files_[files_.front().is_shared ? 1 : 0];
+  return nullptr;
+}
+
+void Caches::read(const CacheFile& file, const std::function<void(const cache::Store&)>& look) const {
   std::error_code unreadable;
-  if (fs::exists(settings_.cache, unreadable) && finds_it_in(settings_.cache, Layer::user)) return;
-  for (const fs::path& file : settings_.site_caches)
-    if (finds_it_in(file, Layer::site)) return;
+  if (file.layer != Layer::site && !std::filesystem::exists(file.path, unreadable)) return;
+  attempt(file, settings_, &file == learning_file(),
+          [&](cache::Patience patience) { read_store(file, patience, look); });
 }
 
 void Caches::search(const std::function<bool(const cache::Store&, Layer)>& visit) const {
-  search(Purpose::choose, visit);
+  bool is_done = false;
+  for (const CacheFile& file : files_)
+    if (!is_done) read(file, [&](const cache::Store& store) { is_done = visit(store, file.layer); });
 }
 
 std::optional<cache::Code> Caches::find_code(const std::string& key,
                                              const std::optional<std::string>& compiler) const {
   std::optional<cache::Code> code;
-  search(Purpose::execute, [&](const cache::Store& store, Layer /*layer*/) {
-    code = store.code(key, compiler);
-    return code.has_value();
-  });
+  for (const CacheFile& file : files_) {
+    if (const std::optional<std::string> reason = file.distrust()) {
+      settings_.warn_once(fmt::format("the code in {} is not used, since {}", file.path.string(), *reason));
+      continue;
+    }
+    read(file, [&](const cache::Store& store) { code = store.code(key, compiler); });
+    if (!code) continue;
+    if (file.layer != Layer::site) note_use(*learning_file(), settings_, *code);
+    break;
+  }
   return code;
 }
 
-void Caches::update(const std::function<void(cache::Store&)>& change) const {
-  if (!settings_.cache.empty()) use(settings_.cache, cache::Store::Access::write, settings_, change);
+bool Caches::update(const std::function<void(cache::Store&)>& change) const {
+  return learning_file() && attempt_change(*learning_file(), settings_, change);
+}
+
+CompileTurn Caches::turn_to_compile(const std::string& key) const {
+  // Waiting is of use only if the holder's code can come back through the file.
+  if (!update([](cache::Store& /*store*/) {}) || learning_file()->distrust()) return {};
+  return {learning_file()->path, key};
 }
 
 void Caches::keep(const cache::Code& code) const {
-  update([&](cache::Store& store) { store.put(code); });
+  if (update([&](cache::Store& store) { store.put(code); })) note_growth(*learning_file(), settings_);
+  if (settings_.cache.empty() && !settings_.cache_is_off)
+    settings_.warn_once("HOME is not set, so compiled code is not kept; KILN_CACHE can name a file for it");
 }
 
-void Caches::keep(const cache::Sighting& sighting) const {
-  update([&](cache::Store& store) {
-    // Reading first spares a known problem the write lock.
-    if (!store.sighting(sighting.subject)) store.put(sighting);
-  });
+void Caches::note(const cache::Sighting& sighting) const {
+  if (learning_file()) note_sighting(*learning_file(), settings_, sighting);
 }
 
 }  // namespace kiln

@@ -2,40 +2,44 @@
 
 #include <functional>
 
-#include "cache/store.hpp"
 #include "runtime/device/device.hpp"
+#include "runtime/engine/cache_files.hpp"
+#include "runtime/engine/compile_turn.hpp"
 #include "runtime/engine/problem.hpp"
-#include "runtime/support/settings.hpp"
 
 namespace kiln {
 
 cache::Subject subject_of(const Problem& problem, const DeviceInfo& device);
 
 /// The user's cache and the site's, as a library call uses them: a failure is reported once and then
-/// counts as a miss. No connection outlives a use, so a fork or a deleted file does no harm.
+/// counts as a miss.
 class Caches {
  public:
-  enum class Layer { user, site };
+  using Layer = CacheFile::Layer;
 
-  explicit Caches(const Settings& settings) : settings_(settings) {}
+  explicit Caches(const Settings& settings, Hosts hosts = Hosts::own);
 
-  /// Visits the user's cache and then the site's, until `visit` returns true.
+  /// Visits the user's files and then the site's, until `visit` returns true.
   void search(const std::function<bool(const cache::Store&, Layer)>& visit) const;
   /// Only from files that strangers cannot write.
   std::optional<cache::Code> find_code(const std::string& key,
                                        const std::optional<std::string>& compiler) const;
 
+  CompileTurn turn_to_compile(const std::string& key) const;
+  /// Others can find it on return.
   void keep(const cache::Code& code) const;
-  void keep(const cache::Sighting& sighting) const;
-  /// Opens the user's cache for writing.
-  void update(const std::function<void(cache::Store&)>& change) const;
+  /// In the background.
+  void note(const cache::Sighting& sighting) const;
+  /// Opens the file that takes what calls learn. Returns whether the change was made.
+  bool update(const std::function<void(cache::Store&)>& change) const;
 
  private:
-  enum class Purpose { choose, execute };
-
-  void search(Purpose purpose, const std::function<bool(const cache::Store&, Layer)>& visit) const;
+  void read(const CacheFile& file, const std::function<void(const cache::Store&)>& look) const;
+  /// The host's if there is one, else the user's. Null if there is no cache.
+  const CacheFile* learning_file() const;
 
   const Settings& settings_;
+  std::vector<CacheFile> files_;
 };
 
 }  // namespace kiln

@@ -5,7 +5,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "runtime/compiler/source.hpp"
+#include "runtime/engine/kernel_loader.hpp"
 #include "runtime/engine/mailbox.hpp"
 #include "runtime/engine/selection.hpp"
 #include "runtime/engine/workspace.hpp"
@@ -61,7 +61,8 @@ class Executor {
     forced_ = variant;
     last_call_ = nullptr;
   }
-  std::vector<Resource> load(const std::vector<KernelSource>& sources);
+  /// `scope` is what `kiln compile` would need to be told, to cover the sources.
+  std::vector<Resource> load(const std::vector<KernelSource>& sources, const std::string& scope = "");
 
   const Variant* last_variant() const { return forced_ ? forced_ : last_; }
 
@@ -80,13 +81,15 @@ class Executor {
     return std::any_cast<Call>(last_call_);
   }
 
-  int compile_count() const { return compile_count_; }
+  int compile_count() const { return loader_.compile_count() + tunings_; }
 
  private:
   const Variant& choose(const Problem& problem, const std::string& sample);
+  Variant load_variant(const Problem& problem, const Selection& selection);
 
   Settings settings_;
   Device& device_;
+  KernelLoader loader_{device_, settings_};
   Stream stream_ = nullptr;
   Workspace workspace_;
   Mailbox mailbox_{device_};
@@ -96,7 +99,7 @@ class Executor {
   const Variant* forced_ = nullptr;
   std::vector<std::any> kept_calls_;
   std::any* last_call_ = nullptr;
-  int compile_count_ = 0;
+  int tunings_ = 0;
 };
 
 }  // namespace kiln

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <set>
 
+#include "runtime/engine/background.hpp"
 #include "runtime/engine/caches.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
@@ -24,15 +25,16 @@ bool is_slow_to_tune(const cache::Subject& subject, const Caches& caches) {
 void run_tuner(const cache::Subject& subject, const DeviceInfo& device, Settings settings,
                Seconds time_limit) {
   if (settings.cache.empty()) fail(kiln_status_invalid_value, "there is no cache to hold the winner");
+  // The tuner reads the call's sizes from the cache.
+  finish_background_work();
   const Caches caches(settings);
   if (!is_slow_to_tune(subject, caches)) {
     settings.backend = device.backend;
     const Clock::time_point deadline = after(time_limit);
-    const Ending ending =
-        Process({command_file(), "tune", subject.operation, "--seen", "--only", subject.problem, "--budget",
-                 budget, "--device", std::to_string(device.ordinal), "--quiet"},
-                Process::Group::shared, settings.as_variables())
-            .finish(deadline);
+    const Ending ending = Process({command_file(), "tune", subject.operation, "--problem", subject.problem,
+                                   "--budget", budget, "--device", std::to_string(device.ordinal), "--quiet"},
+                                  Process::Group::shared, settings.as_variables())
+                              .finish(deadline);
     if (ending.succeeded) return;
     if (Clock::now() < deadline) fail(kiln_status_internal_error, "the tuner {}", ending.summary());
     caches.update([&](cache::Store& store) { store.mark_slow_to_tune(subject); });

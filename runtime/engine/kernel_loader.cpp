@@ -4,11 +4,11 @@
 
 #include <map>
 #include <mutex>
+#include <utility>
 
-#include "runtime/compiler/compiler.hpp"
-#include "runtime/engine/caches.hpp"
+#include "runtime/support/error.hpp"
 #include "runtime/support/immortal.hpp"
-#include "runtime/support/process.hpp"
+#include "runtime/support/text.hpp"
 
 namespace kiln {
 namespace {
@@ -28,27 +28,62 @@ Slot& slot_for(const Device& device, const std::string& key) {
 
 }  // namespace
 
-LoadedKernel load_kernel(Device& device, const KernelSource& source, const Settings& settings) {
-  const Architecture& architecture = device.info().architecture;
-  const std::string key = code_key(source, architecture);
-  Slot& slot = slot_for(device, key);
+Resource KernelLoader::load(const KernelSource& source, const std::string& scope) {
+  const std::string key = code_key(source, device_.info().architecture);
+  Slot& slot = slot_for(device_, key);
   const std::scoped_lock lock(slot.loading);
-  if (slot.kernel) return {slot.kernel, false};
+  if (!slot.kernel) slot.kernel = load_stored(key, source.entry);
+  if (slot.kernel) return slot.kernel;
+  if (!compiler()) fail_for_lack_of(source, scope);
 
-  const Caches caches(settings);
-  const std::optional<Compiler> compiler = Compiler::find(architecture);
-  std::optional<cache::Code> code =
-      caches.find_code(key, compiler ? std::optional(compiler->identity()) : std::nullopt);
-  const bool compiled = !code;
-  if (!code) {
-    const Clock::time_point start = Clock::now();
-    code = Compiler::require(architecture).compile(source);
-    settings.log(LogLevel::info,
-                 fmt::format("compiled {} in {:.0f} ms", source.entry, since(start).count() * 1e3));
-    caches.keep(*code);
+  const CompileTurn turn = caches_.turn_to_compile(key);
+  slot.kernel = load_stored(key, source.entry);
+  if (!slot.kernel) slot.kernel = compile(source);
+  return slot.kernel;
+}
+
+const Compiler* KernelLoader::compiler() {
+  if (!std::exchange(has_sought_compiler_, true) && settings_.may_compile)
+    compiler_ = Compiler::find(device_.info().architecture);
+  return compiler_ ? &*compiler_ : nullptr;
+}
+
+Resource KernelLoader::load_stored(const std::string& key, const std::string& entry) {
+  const std::optional<cache::Code> code =
+      caches_.find_code(key, compiler() ? std::optional(compiler()->identity()) : std::nullopt);
+  try {
+    return code ? device_.load(code->bytes, entry) : nullptr;
+  } catch (const Error& error) {
+    if (!compiler()) throw;
+    settings_.warn_once(fmt::format("compiling {} again, as its stored code fails: {}", entry, error.what()),
+                        key);
+    return nullptr;
   }
-  slot.kernel = device.load(code->bytes, source.entry);
-  return {slot.kernel, compiled};
+}
+
+Resource KernelLoader::compile(const KernelSource& source) {
+  const Clock::time_point start = Clock::now();
+  const cache::Code code = compiler()->compile(source);
+  ++compile_count_;
+  settings_.log(LogLevel::info,
+                fmt::format("compiled {} in {:.0f} ms", source.entry, since(start).count() * 1e3));
+  caches_.keep(code);
+  return device_.load(code.bytes, source.entry);
+}
+
+void KernelLoader::fail_for_lack_of(const KernelSource& source, const std::string& scope) const {
+  const Architecture& architecture = device_.info().architecture;
+  const std::string lack =
+      fmt::format("no cache holds {}, and {}", source.entry,
+                  settings_.may_compile ? Compiler::absence(architecture) : "KILN_JIT is off");
+  if (scope.empty()) fail(kiln_status_compile_error, "{}", lack);
+  const std::string into =
+      settings_.site_caches.empty()
+          ? ""
+          : fmt::format("KILN_CACHE={} ", shell_word(settings_.site_caches.front().string()));
+  fail(kiln_status_compile_error,
+       "{}. This adds it, on a machine that needs no GPU:\n{}kiln compile {} --target {}", lack, into, scope,
+       architecture.name);
 }
 
 }  // namespace kiln

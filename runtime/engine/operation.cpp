@@ -12,10 +12,11 @@ void append_field(std::string& text, const std::string& name, const std::string&
   text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, value);
 }
 
-std::optional<std::int64_t> parse_value(const Trait& trait, const std::string& text) {
+std::optional<std::int64_t> parse_value(const Trait& trait, std::string_view text) {
   if (trait.labels.empty()) {
-    const auto size = parse_number<std::int64_t>(text);
-    return size > 0 ? size : std::nullopt;
+    const std::int64_t size = parse_number<std::int64_t>(text).value_or(0);
+    if (size < 1 || (size > trait.exact_to && trait.buckets.of(size) != size)) return std::nullopt;
+    return size;
   }
   const auto label = std::ranges::find(trait.labels, text);
   if (label == trait.labels.end()) return std::nullopt;
@@ -25,6 +26,12 @@ std::optional<std::int64_t> parse_value(const Trait& trait, const std::string& t
 std::optional<int> parse_value(const Tunable& tunable, const std::string& text) {
   const auto value = parse_number<int>(text);
   return value && std::ranges::count(tunable.values, *value) > 0 ? value : std::nullopt;
+}
+
+double distance_in(const Trait& trait, std::int64_t a, std::int64_t b) {
+  if (a == b) return 0;
+  const bool is_size = trait.labels.empty();
+  return trait.weight * (is_size ? std::abs(std::log2(static_cast<double>(a) / static_cast<double>(b))) : 1);
 }
 
 template <class Declaration, class Values>
@@ -79,13 +86,28 @@ std::optional<Config> Operation::parse_config(std::string_view text) const {
 
 double Operation::distance(const Problem& a, const Problem& b) const {
   double total = 0;
-  for (std::size_t i = 0; i < traits_.size(); ++i) {
-    if (a[i] == b[i]) continue;
-    const bool is_size = traits_[i].labels.empty();
-    total += traits_[i].weight *
-             (is_size ? std::abs(std::log2(static_cast<double>(a[i]) / static_cast<double>(b[i]))) : 1);
-  }
+  for (std::size_t i = 0; i < traits_.size(); ++i) total += distance_in(traits_[i], a[i], b[i]);
   return total;
+}
+
+Operation::Approach Operation::approach(const Problem& from, std::string_view text, double bound) const {
+  constexpr double infinite = std::numeric_limits<double>::infinity();
+  Approach read{0, 0};
+  for (std::size_t i = 0; i < traits_.size(); ++i) {
+    const std::size_t start = std::min(i == 0 ? 0 : read.length + 1, text.size());
+    const std::size_t end = std::min(text.find(' ', start), text.size());
+    const std::string_view field = text.substr(start, end - start);
+    // A text that ends early says nothing of longer ones.
+    if (start == text.size()) return {infinite, std::string_view::npos};
+    read.length = end;
+    const std::size_t equals = field.find('=');
+    const auto value = field.substr(0, equals) == traits_[i].name
+                           ? parse_value(traits_[i], field.substr(equals + 1))
+                           : std::nullopt;
+    read.distance += value ? distance_in(traits_[i], from[i], *value) : infinite;
+    if (read.distance >= bound) return read;
+  }
+  return read.length == text.size() ? read : Approach{infinite, read.length};
 }
 
 }  // namespace kiln

@@ -18,6 +18,16 @@ struct Trait {
   double weight;
   /// The names of the values 0, 1, ... A trait without them is a positive size.
   std::vector<std::string> labels{};
+  /// A size is one of these, or else anything up to `exact_to`.
+  Buckets buckets{1, std::int64_t{1} << 40, 1};
+  std::int64_t exact_to = 0;
+
+  static Trait bucketed(std::string name, double weight, Buckets buckets) {
+    return {std::move(name), weight, {}, buckets};
+  }
+  static Trait exact(std::string name, double weight, std::int64_t largest) {
+    return {std::move(name), weight, {}, {1, 1, 1}, largest};
+  }
 };
 
 struct Tunable {
@@ -55,6 +65,8 @@ class Operation {
                                             const Config& config) const = 0;
   /// Those of the step that learns traits from the operands, and so comes before there is a config.
   virtual std::vector<KernelSource> analysis_kernels(const Problem& /*problem*/) const { return {}; }
+  /// Between them these have all of its analysis kernels. Only the traits that those read need be set.
+  virtual std::vector<Problem> analysis_problems() const { return {{this}}; }
   /// The problems worth tuning when nothing is known of the programs, the most useful first.
   virtual std::vector<Problem> standard_grid() const = 0;
 
@@ -66,6 +78,15 @@ class Operation {
   std::optional<Config> parse_config(std::string_view text) const;
 
   double distance(const Problem& a, const Problem& b) const;
+  struct Approach {
+    /// Infinite if the text is no problem of this operation's.
+    double distance;
+    /// No text that goes on from this much of it with a space is closer, or within the bound if this is not.
+    /// `npos` if nothing follows from it.
+    std::size_t length;
+  };
+  /// Measures the distance to a stored problem, and stops at the trait that takes it to `bound` or beyond.
+  Approach approach(const Problem& from, std::string_view text, double bound) const;
   /// The distance beyond which another problem's winner is a worse guess than the default.
   virtual double reach() const { return std::numeric_limits<double>::infinity(); }
 

@@ -11,6 +11,7 @@ class Space {
       : problem_(problem), architecture_(std::move(architecture)) {}
 
   const Problem& problem() const { return problem_; }
+  const Architecture& architecture() const { return architecture_; }
   const Operation& operation() const { return *problem_.operation; }
 
   Config default_config() const { return operation().default_config(problem_, architecture_); }

@@ -18,17 +18,17 @@ class Bsrsm final : public Operation {
   Bsrsm()
       : Operation("bsrsm",
                   {{"type", 4, element_type_names(compute_type_count)},
-                   {"block", 24},
+                   Trait::exact("block", 24, largest_block),
                    {"triangle", 0.25, {"lower", "upper"}},
                    {"a", 0.25, {"row", "column"}},
                    {"x", 0.5, {"row", "column"}},
-                   {"align", 0.5},
-                   {"n", 2},
-                   {"rows", 0.25},
-                   {"levels", 0.25},
-                   {"width", 1},
-                   {"row_length", 1},
-                   {"longest_row", 1}},
+                   Trait::bucketed("align", 0.5, alignments),
+                   Trait::bucketed("n", 2, n_buckets),
+                   Trait::bucketed("rows", 0.25, row_buckets),
+                   Trait::bucketed("levels", 0.25, level_buckets),
+                   Trait::bucketed("width", 1, width_buckets),
+                   Trait::bucketed("row_length", 1, length_buckets),
+                   Trait::bucketed("longest_row", 1, length_buckets)},
                   bsrsm::tunables()) {}
 
   bool allows(const Problem& problem, const Architecture& architecture, const Config& config) const override {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/scalar_argument.hpp"
+#include "runtime/engine/problem.hpp"
 
 namespace kiln {
 
@@ -53,6 +54,7 @@ std::vector<std::string> element_type_names(std::size_t count = element_types.si
 
 /// In bytes.
 constexpr int widest_access = 16;
+constexpr Buckets alignments{2, widest_access, 1};
 /// Kernels address within a block in 32 bits.
 constexpr std::int64_t largest_block = 1 << 15;
 

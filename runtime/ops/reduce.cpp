@@ -24,9 +24,9 @@ class Reduce final : public Operation {
                    {"sums", 1, {"usual", "f64"}},
                    {"elements", 8, {"adjacent", "spaced"}},
                    {"vectors", 1, {"strided", "pointers"}},
-                   {"align", 2},
-                   {"n", 1},
-                   {"batch", 0.5}},
+                   Trait::bucketed("align", 2, alignments),
+                   Trait::bucketed("n", 1, n_buckets),
+                   Trait::bucketed("batch", 0.5, batch_buckets)},
                   reduce::tunables()),
         reduction_(reduction) {}
 

@@ -18,13 +18,13 @@ class Sddmm final : public Operation {
                    {"type", 8, element_type_names()},
                    {"a", 16, {"contiguous", "strided"}},
                    {"b", 16, {"contiguous", "strided"}},
-                   {"align", 3},
+                   Trait::bucketed("align", 3, alignments),
                    {"strides", 0.5, {"narrow", "wide"}},
-                   {"k", 3},
-                   {"k_factor", 0.25},
-                   {"entries", 0.75},
-                   {"columns", 0.25},
-                   {"row_length", 0.5},
+                   Trait::bucketed("k", 3, k_buckets),
+                   Trait::bucketed("k_factor", 0.25, {1, k_buckets.last, 1}),
+                   Trait::bucketed("entries", 0.75, entry_buckets),
+                   Trait::bucketed("columns", 0.25, column_buckets),
+                   Trait::bucketed("row_length", 0.5, row_length_buckets),
                    {"reuse", 4, {"low", "high"}},
                    {"batches", 1, {"one", "many"}},
                    {"pattern", 1, {"unknown", "scattered", "clustered", "unsorted"}}},
@@ -50,6 +50,14 @@ class Sddmm final : public Operation {
 
   std::vector<KernelSource> analysis_kernels(const Problem& problem) const override {
     return {analysis_source(problem)};
+  }
+
+  std::vector<Problem> analysis_problems() const override {
+    std::vector<Problem> problems;
+    for (const Format format : {coo, coo_aos, csr, ell})
+      for (const IndexWidths widths : {narrow, wide, wide_offsets})
+        if (widths != wide_offsets || format == csr) problems.push_back({this, {format, widths}});
+    return problems;
   }
 
   /// Another type or layout wants another algorithm.

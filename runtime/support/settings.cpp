@@ -54,6 +54,19 @@ std::vector<fs::path> site_cache_files() {
   return files;
 }
 
+std::optional<bool> sharing_named() {
+  const std::string name = one_of("KILN_CACHE_SHARED", {"auto", "yes", "no"}).value_or("auto");
+  return name == "auto" ? std::nullopt : std::optional(name == "yes");
+}
+
+std::int64_t code_limit_named() {
+  const std::string text = environment_variable("KILN_CACHE_LIMIT").value_or("1G");
+  const std::optional<std::int64_t> bytes = parse_size(text);
+  if (!bytes)
+    fail(kiln_status_invalid_value, "KILN_CACHE_LIMIT is '{}', but must be a size such as 500M or 2G", text);
+  return *bytes;
+}
+
 fs::path worker_hiprtc_file() {
   const auto named = environment_variable("KILN_HIPRTC");
   std::error_code unreadable;
@@ -78,6 +91,19 @@ EmulatorSettings emulator_settings() {
 
 }  // namespace
 
+std::optional<std::int64_t> parse_size(std::string_view text) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const std::string unit(text.substr(digits));
+  double bytes = parse_number<double>(text.substr(0, digits)).value_or(-1);
+  for (const std::string prefix : {"", "K", "M", "G", "T"}) {
+    for (const char* suffix : {"", "B", "iB"})
+      if (strcasecmp(unit.c_str(), (prefix + suffix).c_str()) == 0 && bytes >= 0 && bytes < 0x1p62)
+        return static_cast<std::int64_t>(bytes);
+    bytes *= 1024;
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> environment_variable(const char* name) {
   const char* value = secure_getenv(name);
   if (!value || *value == '\0') return std::nullopt;
@@ -87,7 +113,11 @@ std::optional<std::string> environment_variable(const char* name) {
 Settings Settings::from_environment() {
   return {.backend = one_of("KILN_BACKEND", {"hip", "cuda", "emulator"}).value_or(""),
           .cache = cache_file(),
+          .cache_is_off = environment_variable("KILN_CACHE") == "off",
           .site_caches = site_cache_files(),
+          .caches_are_shared = sharing_named(),
+          .code_limit_bytes = code_limit_named(),
+          .may_compile = one_of("KILN_JIT", {"on", "off"}) != "off",
           .tune_on_first_use = one_of("KILN_TUNE", {"off", "first-use"}) == "first-use",
           .worker_hiprtc = worker_hiprtc_file(),
           .log_level = log_level_named(),
@@ -96,9 +126,12 @@ Settings Settings::from_environment() {
 
 std::vector<std::string> Settings::as_variables() const {
   const std::vector<std::string> sites(site_caches.begin(), site_caches.end());
+  const char* sharing = caches_are_shared == true ? "yes" : "no";
   return {"KILN_BACKEND=" + backend,
           "KILN_CACHE=" + (cache.empty() ? "off" : cache.string()),
           fmt::format("KILN_SITE_CACHE={}", fmt::join(sites, ":")),
+          fmt::format("KILN_CACHE_SHARED={}", caches_are_shared ? sharing : "auto"),
+          fmt::format("KILN_CACHE_LIMIT={}", code_limit_bytes),
           "KILN_HIPRTC=" + worker_hiprtc.string(),
           fmt::format("KILN_EMULATOR_WAVE={}", emulator.wave_size),
           fmt::format("KILN_EMULATOR_SEED={}", emulator.seed)};
@@ -108,11 +141,11 @@ void Settings::log(LogLevel level, const std::string& message) const {
   if (level <= log_level) std::fprintf(stderr, "kiln: %s\n", message.c_str());
 }
 
-void Settings::warn_once(const std::string& message) const {
+void Settings::warn_once(const std::string& message, const std::string& topic) const {
   static std::mutex mutex;
   static auto& said = immortal<std::set<std::string>>();
   const std::scoped_lock lock(mutex);
-  if (said.insert(message).second) log(LogLevel::warning, message);
+  if (said.insert(topic.empty() ? message : topic).second) log(LogLevel::warning, message);
 }
 
 }  // namespace kiln

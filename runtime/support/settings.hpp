@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace kiln {
@@ -21,7 +22,12 @@ struct Settings {
   std::string backend;
   /// Empty if the cache is off, or there is no home to keep it in.
   std::filesystem::path cache;
+  bool cache_is_off = false;
   std::vector<std::filesystem::path> site_caches;
+  /// Whether other hosts use the caches too. Unless it is set, each file's file system decides.
+  std::optional<bool> caches_are_shared;
+  std::int64_t code_limit_bytes = 0;
+  bool may_compile = true;
   bool tune_on_first_use = false;
   std::filesystem::path worker_hiprtc;
   LogLevel log_level = LogLevel::warning;
@@ -34,9 +40,12 @@ struct Settings {
   std::vector<std::string> as_variables() const;
 
   void log(LogLevel level, const std::string& message) const;
-  /// Says each thing once in the life of the process.
-  void warn_once(const std::string& message) const;
+  /// Says one thing about a topic in the life of the process. By default the message is its own topic.
+  void warn_once(const std::string& message, const std::string& topic = "") const;
 };
+
+/// Reads a size such as "4096", "500M" or "2GiB". Each unit is 1024 times the last.
+std::optional<std::int64_t> parse_size(std::string_view text);
 
 /// An empty value counts as unset.
 std::optional<std::string> environment_variable(const char* name);

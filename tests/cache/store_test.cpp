@@ -1,25 +1,17 @@
 #include "cache/store.hpp"
 
 #include <thread>
+#include <utility>
 
 #include "cache/digest.hpp"
-#include "tests/support/sandbox.hpp"
+#include "cache/merge.hpp"
+#include "tests/support/records.hpp"
 
 namespace kiln::test {
 namespace {
 
 namespace fs = std::filesystem;
 using cache::Store;
-
-cache::Subject subject(const std::string& problem = "n=8") { return {"gfx90a", 104, "op", problem}; }
-
-cache::Winner winner(const std::string& problem, const std::string& config, std::int64_t tuned_at) {
-  return {subject(problem), "MI210", config, "input", "build", 2.5, 5, 0.01, tuned_at};
-}
-
-cache::Code code(const std::string& compiler = "one") {
-  return {"key", compiler, "gfx90a", "entry", {32, 1024, 8}, std::string("\177ELF\0\377", 6)};
-}
 
 TEST(Store, KeepsEveryKindOfRecordAcrossConnections) {
   {
@@ -32,10 +24,10 @@ TEST(Store, KeepsEveryKindOfRecordAcrossConnections) {
     store.put(cache::Sighting{subject(), "n=6"});
     store.put(code());
   }
-  const Store store(cache_file(), Store::Access::read);
+  const Store store(cache_file(), cache::Access::read);
   EXPECT_THAT(store.winner(subject()),
               testing::Optional(testing::FieldsAre(subject(), "MI210", "threads=64", "input", "build", 2.5, 5,
-                                                   0.01, 7, false)));
+                                                   0.01, 7, false, "")));
   EXPECT_THAT(store.measurements(subject()),
               ElementsAre(testing::FieldsAre(subject(), "input", "threads=64", "build", "ok", "", 2.5),
                           testing::FieldsAre(subject(), "input", "threads=99", "build", "hang", "too slow",
@@ -79,7 +71,7 @@ TEST(Store, TextStaysText) {
 
 TEST(Store, IsCreatedPrivate) {
   const fs::path file = cache_file().parent_path() / "a/b/cache.db";
-  const Store store(file, Store::Access::write);
+  const Store store(file, cache::Access::write);
   EXPECT_EQ(fs::status(file).permissions(), fs::perms::owner_read | fs::perms::owner_write);
   EXPECT_EQ(fs::status(file.parent_path().parent_path()).permissions(), fs::perms::owner_all);
 }
@@ -88,22 +80,22 @@ TEST(Store, LeavesAloneWhatIsNotItsOwn) {
   const fs::path folder = cache_file().parent_path();
   write_file(folder / "text", "A letter that is long enough to be taken for a database header.");
   run_sql(folder / "foreign", "CREATE TABLE notes (text)");
-  Store(folder / "newer", Store::Access::write).put(code());
-  run_sql(folder / "newer", "PRAGMA user_version = 2");
+  Store(folder / "newer", cache::Access::write).put(code());
+  run_sql(folder / "newer", "PRAGMA user_version = 999");
   for (const auto& [name, cause] :
        {std::pair{"text", "not a database"}, {"foreign", "another program's"}, {"newer", "newer kiln"}}) {
     const fs::path file = folder / name;
     const std::string before = read_file(file);
-    EXPECT_THAT(error_of([&] { Store(file, Store::Access::write); }),
+    EXPECT_THAT(error_of([&] { Store(file, cache::Access::write); }),
                 AllOf(HasSubstr(file.string()), HasSubstr(cause)));
     EXPECT_EQ(read_file(file), before);
   }
 }
 
 TEST(Store, ReadingCreatesNothing) {
-  EXPECT_THAT(error_of([] { Store(cache_file(), Store::Access::read); }), HasSubstr("no such file"));
+  EXPECT_THAT(error_of([] { Store(cache_file(), cache::Access::read); }), HasSubstr("no such file"));
   write_file(cache_file(), "");
-  EXPECT_THAT(Store(cache_file(), Store::Access::read).winners(), IsEmpty());
+  EXPECT_THAT(Store(cache_file(), cache::Access::read).winners(), IsEmpty());
   EXPECT_EQ(fs::file_size(cache_file()), 0U);
 }
 
@@ -116,35 +108,59 @@ TEST(Store, WritersThatStartTogetherLoseNothing) {
   EXPECT_EQ(open_cache().winners().size(), 8U);
 }
 
-TEST(Store, MergeKeepsTheWinnerFromRealOperandsOrElseTheMoreRecent) {
-  Store store = open_cache();
-  store.put(winner("a", "held", 5));
-  store.put(winner("b", "held", 5));
-  Store other(cache_file().replace_filename("other.db"), Store::Access::write);
-  other.put(winner("a", "older", 4));
-  other.put(winner("b", "newer", 6));
-  other.put(winner("c", "only", 1));
-  store.put(winner("d", "held", 5));
-  cache::Winner on_look_alike = winner("d", "newer", 6);
-  on_look_alike.on_look_alike = true;
-  other.put(on_look_alike);
-  other.put(code());
-  EXPECT_THAT(store.merge({&other, 1}), testing::FieldsAre(2, 1, 2, 0, 0, 1));
-  EXPECT_EQ(store.winner(subject("d")).value().config, "held");
-  EXPECT_EQ(store.winner(subject("a")).value().config, "held");
-  EXPECT_EQ(store.winner(subject("b")).value().config, "newer");
-  EXPECT_EQ(store.winner(subject("c")).value().config, "only");
-  EXPECT_TRUE(store.code("key", "one"));
+TEST(Store, RunsNoViewOrTriggerThatAFileHolds) {
+  open_cache();
+  run_sql(cache_file(),
+          "CREATE TRIGGER trap AFTER INSERT ON winners BEGIN DELETE FROM winners; END; DROP TABLE seen;"
+          "CREATE VIEW seen AS WITH RECURSIVE endless(n) AS (SELECT 1 UNION ALL SELECT n FROM endless) "
+          "SELECT n AS rowid FROM endless");
+  open_cache().put(winner("n=8"));
+  EXPECT_EQ(open_cache().winners().size(), 1U);
+  EXPECT_THAT(error_of([] { open_cache().sightings(); }), HasSubstr("cannot use the cache"));
 }
 
-TEST(Store, AFailedMergeChangesNothing) {
-  const fs::path broken = cache_file().replace_filename("broken.db");
-  Store other(broken, Store::Access::write);
-  other.put(winner("a", "config", 1));
-  run_sql(broken, "DROP TABLE code");
-  Store store = open_cache();
-  EXPECT_THAT(error_of([&] { store.merge({&other, 1}); }), HasSubstr("broken.db"));
-  EXPECT_THAT(store.winners(), IsEmpty());
+TEST(Store, AGlanceTakesNoLockAndReadsAnyFileName) {
+  const fs::path file = beside_cache("100% a?b#c.db");
+  Store(file, cache::Access::write).put(winner("n=8"));
+  SQLite::Database holder(file.string(), SQLite::OPEN_READWRITE);
+  holder.exec("BEGIN EXCLUSIVE");
+  EXPECT_THAT(error_of([&] { Store(file, cache::Access::read, {}); }), HasSubstr("locked"));
+  EXPECT_EQ(Store(file, cache::Access::glance, {}).winners().size(), 1U);
+}
+
+class FirstFormat : public testing::TestWithParam<cache::Access> {};
+INSTANTIATE_TEST_SUITE_P(Access, FirstFormat,
+                         testing::Values(cache::Access::glance, cache::Access::read, cache::Access::write),
+                         [](const auto& access) { return std::to_string(access.index); });
+
+TEST_P(FirstFormat, OpensWhole) {
+  run_sql(cache_file(), read_file(KILN_TESTS_DIR "/cache/format_1.sql").c_str());
+  const std::string before = read_file(cache_file());
+  const Store old(cache_file(), GetParam());
+  Store copy = Store::empty("copy");
+  cache::Merge(copy, [](const cache::Winner&) { return true; }).take_all(old, true);
+
+  using testing::FieldsAre;
+  const cache::Subject dot{"gfx90a", 104, "dot",
+                           "type=f32 sums=usual elements=adjacent vectors=strided align=16 n=128 batch=1"};
+  const char* config = "threads=64 lanes=16 width=4 unroll=2 vectors=1 grid=0";
+  for (const Store* store : {&old, &std::as_const(copy)}) {
+    EXPECT_THAT(store->winners(), ElementsAre(FieldsAre(dot, "MI210", config, "n=100", "build", 2.5, 5, 0.01,
+                                                        1799085900000000, true, "")));
+    EXPECT_THAT(store->next_winner({"gfx90a", 104, "dot", ""}),
+                testing::Optional(FieldsAre(dot.problem, config)));
+    EXPECT_THAT(store->measurements(dot),
+                ElementsAre(FieldsAre(dot, "n=100", config, "build", "ok", "", 2.5),
+                            FieldsAre(dot, "n=100", "threads=64 lanes=64 width=2 unroll=1 vectors=1 grid=0",
+                                      "other", "hang", "did not finish", std::nullopt)));
+    EXPECT_THAT(store->sightings(), ElementsAre(FieldsAre(dot, "n=100 batch=1 increment=1", true)));
+    EXPECT_THAT(store->code("5ce3d0b3f5884e898bd40eccd92fa724", "hiprtc"),
+                testing::Optional(FieldsAre(testing::_, "hiprtc", "gfx90a", "dot_f32", FieldsAre(32, 1024, 8),
+                                            code().bytes)));
+    expect_sound(*store);
+  }
+  EXPECT_EQ(read_file(cache_file()) == before, GetParam() != cache::Access::write)
+      << "only a writer migrates it";
 }
 
 TEST(Digest, TellsPartsApart) { EXPECT_NE(cache::digest({"ab", "c"}), cache::digest({"a", "bc"})); }

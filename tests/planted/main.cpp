@@ -35,7 +35,7 @@ extern "C" __global__ void planted(Arguments a) {
   if (FLAW == writes_past_end && i == 0) a.y[a.n] = 0;
   if (i >= a.n || (FLAW == skips_element && i == 5)) return;
   if (FLAW == faults) *reinterpret_cast<volatile float*>(static_cast<unsigned long long>(a.n) * 4) = 0;
-  if (FLAW == hangs) read_slowly(a.x, 1 << 27);
+  if (FLAW == hangs) read_slowly(a.x, 1 << 29);
   const int reads = FLAW == slow_default ? 800 : FLAW == sound ? 200 : 1;
   a.y[i] = 2 * read_slowly(a.x + i, FLAW == slow_at_edge && a.n == 1025 ? 4000 : reads);
   if (FLAW == wrong_value || (FLAW == wrong_at_edge && a.n == 2048)) a.y[i] *= 1.001F;

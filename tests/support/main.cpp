@@ -9,10 +9,15 @@ class Isolation final : public testing::EmptyTestEventListener {
  public:
   void OnTestStart(const testing::TestInfo& /*test*/) override {
     setenv("KILN_CACHE", (folder_.emplace().path() / "cache.db").c_str(), 1);
-    for (const char* name : {"KILN_SITE_CACHE", "KILN_TUNE", "KILN_LOG"}) unsetenv(name);
+    for (const char* name : {"KILN_SITE_CACHE", "KILN_CACHE_LIMIT", "KILN_JIT", "KILN_TUNE", "KILN_LOG"})
+      unsetenv(name);
+    setenv("KILN_CACHE_SHARED", "no", 1);
   }
 
-  void OnTestEnd(const testing::TestInfo& /*test*/) override { folder_.reset(); }
+  void OnTestEnd(const testing::TestInfo& /*test*/) override {
+    kiln::finish_background_work();
+    folder_.reset();
+  }
 
  private:
   std::optional<kiln::TemporaryFolder> folder_;

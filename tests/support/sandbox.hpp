@@ -8,6 +8,7 @@
 
 #include "cache/store.hpp"
 #include "runtime/api/boundary.hpp"
+#include "runtime/engine/background.hpp"
 #include "runtime/support/files.hpp"
 
 namespace kiln::test {
@@ -18,7 +19,12 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 inline std::filesystem::path cache_file() { return Settings::from_environment().cache; }
-inline cache::Store open_cache() { return {cache_file(), cache::Store::Access::write}; }
+/// With all that this process's calls have noted.
+inline cache::Store open_cache() {
+  finish_background_work();
+  return {cache_file(), cache::Access::write};
+}
+inline std::filesystem::path beside_cache(const char* name) { return cache_file().replace_filename(name); }
 
 inline void run_sql(const std::filesystem::path& file, const char* sql) {
   SQLite::Database(file.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE).exec(sql);
@@ -58,6 +64,14 @@ inline std::string error_of(const std::function<void()>& action) {
     return error.what();
   }
   return "no error";
+}
+
+/// What the action and its background work print to the standard error.
+inline std::string warnings_of(const std::function<void()>& action) {
+  testing::internal::CaptureStderr();
+  action();
+  finish_background_work();
+  return testing::internal::GetCapturedStderr();
 }
 
 /// Runs on the emulator at both wave sizes, or once on the GPU.

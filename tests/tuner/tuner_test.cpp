@@ -113,6 +113,31 @@ TEST(Tuner, ALookAlikeDoesNotUnseatAWinnerFromRealOperands) {
   EXPECT_EQ(planted({"tune", "--seen", "--fresh"}).at("tuned").at(0).at("input"), "n=900");
 }
 
+TEST(Tuner, AStaleWinnerStaysInUseUntilItIsTunedAgainOnItsOwnOperands) {
+  const auto state = [] { return planted({"cache", "list"}).at("winners").at(0).at("state"); };
+  const auto tuned_first = [] { return planted({"tune", "planted", "--budget", "1s"}).at("tuned").at(0); };
+  planted({"tune", "planted", "--n", "20000"});
+  EXPECT_EQ(state(), "current");
+  run_sql(cache_file(), "UPDATE winners SET build = 'older'; UPDATE measurements SET build = 'older'");
+  EXPECT_EQ(state(), "stale");
+  EXPECT_EQ(planted({"run", "planted", "--n", "20000"}).at("config_from"), "tuned");
+  const json again = tuned_first();
+  EXPECT_EQ(again.at("input"), "n=20000");
+  EXPECT_EQ(again.at("on_look_alike"), false);
+  EXPECT_EQ(state(), "current");
+
+  run_sql(cache_file(), R"(UPDATE winners SET build = 'older', request = '{"n": "gone"}')");
+  EXPECT_EQ(tuned_first().at("on_look_alike"), true);
+}
+
+TEST(Tuner, RepairsADamagedCacheRatherThanLoseItsResults) {
+  planted({"tune", "planted", "--n", "900"});
+  run_sql(cache_file(), "DROP TABLE measurements");
+  EXPECT_THAT(execute({program("kiln-planted"), "tune", "planted", "--n", "3000"}),
+              testing::FieldsAre(0, testing::_, HasSubstr("rebuilt with the 1 winners")));
+  EXPECT_EQ(open_cache().winners().size(), 2U);
+}
+
 TEST(Tuner, RefusesACallThatComputesNothing) {
   EXPECT_THAT(run_kiln({"tune", "sddmm", "--k", "0"}),
               testing::FieldsAre(1, "", HasSubstr("computes nothing")));

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -64,8 +65,12 @@ Group single_case_group(const Case& subject);
 std::vector<Row> measure_against_vendor(const Case& subject, const Options& options);
 std::vector<Row> measure_latency(const Case& subject, const Options& options);
 std::vector<Row> measure_warm_call(const Case& subject, const Options& options);
+std::vector<Row> measure_start(const Case& subject, const Options& options);
 std::vector<Row> measure_tuning_rate(const Case& subject, const Options& options);
 std::vector<Row> measure_repeatability(const Case& subject, const Options& options);
 std::vector<Row> measure_look_alike(const Case& subject, const Options& options);
+
+/// The part of `measure_start` that runs in a new process.
+nlohmann::json time_first_calls(const Options& options);
 
 }  // namespace kiln::bench

@@ -101,6 +101,18 @@ std::string summarize_warm_call(const std::vector<Row>& rows) {
   return fmt::format("at most {:.3f} us over a bare launch; bar 0.3 us: {}", worst, verdict(worst <= 0.3));
 }
 
+std::string summarize_start(const std::vector<Row>& rows) {
+  double first = 0;
+  double further = 0;
+  for (const Row& row : rows) {
+    double& worst = row.name.starts_with("first") ? first : further;
+    worst = std::max(worst, row.kiln_us / 1e3);
+  }
+  return fmt::format(
+      "a first call takes at most {:.2f} ms; bar 5 ms: {}. A further kernel {:.2f} ms; bar 0.5 ms: {}", first,
+      verdict(first <= 5), further, verdict(further <= 0.5));
+}
+
 std::string summarize_rate(const std::vector<Row>& rows) {
   const double rate = 1e6 / std::ranges::max(rows, {}, &Row::kiln_us).kiln_us;
   return fmt::format("at least {:.1f} variants a second; bar 25 on 16 cores: {}", rate, verdict(rate >= 25));
@@ -299,6 +311,10 @@ std::vector<Group> standard_groups(const std::filesystem::path& data) {
                                sddmm_cases(data, {"stencil7:4"}, {"c64"}, {"5"}) +
                                std::vector<Case>{{"bsrmm", {{"matrix", "stencil7:4"}, {"n", "4"}}}}),
        measure_warm_call, summarize_warm_call},
+      {"engine.start",
+       {{"", {{"winners", "0"}}}, {"", {{"winners", "100000"}}}},
+       measure_start,
+       summarize_start},
       {"tuner.rate", f32({"email-Enron"}, {"128"}) + f32({"powerlaw:170000:15"}, {"32"}), measure_tuning_rate,
        summarize_rate},
       {"tuner.repeat",

@@ -14,6 +14,7 @@ struct Choices {
   tuner::Scope scope;
   std::vector<std::string> groups;
   bool json = false;
+  bool first_calls = false;
 };
 
 std::vector<Group> chosen_groups(const Choices& choices) {
@@ -88,7 +89,11 @@ void print_rows(const std::vector<Row>& rows) {
 }
 
 int run(const Choices& choices) {
-  cli::parse_budget(choices.options.budget);
+  if (choices.first_calls) {
+    cli::print_json(time_first_calls(choices.options));
+    return 0;
+  }
+  cli::parse_time("--budget", choices.options.budget);
   const std::vector<Group> groups = chosen_groups(choices);
   check_files(groups, choices.options);
   const DeviceInfo device = find_backend(Settings::from_environment()).device(choices.options.device);
@@ -128,5 +133,6 @@ int main(int argc, char** argv) {
   app.add_flag("--as-tuned", choices.options.as_tuned, "Use the cache's winners, and tune no further")
       ->excludes(untuned);
   app.add_flag("--json", choices.json, "Print JSON");
+  app.add_flag("--first-calls", choices.first_calls)->group("");
   return kiln::cli::parse_and_run(app, argc, argv, [&] { return kiln::bench::run(choices); });
 }

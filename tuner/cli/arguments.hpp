@@ -33,16 +33,16 @@ inline CLI::Option* add_problem(CLI::App& command, const tuner::Catalog& catalog
   return command.add_option("OP", scope.operation, "One of:" + names);
 }
 
-inline Seconds parse_budget(const std::string& text) {
-  const std::map<std::string_view, double> units{{"", 1},   {"ms", 1e-3}, {"s", 1},
-                                                 {"m", 60}, {"min", 60},  {"h", 3600}};
+inline Seconds parse_time(const char* flag, const std::string& text) {
+  const std::map<std::string_view, double> units{{"", 1},     {"ms", 1e-3}, {"s", 1},    {"m", 60},
+                                                 {"min", 60}, {"h", 3600},  {"d", 86400}};
   const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
   const auto unit = units.find(std::string_view(text).substr(digits));
   const double seconds =
       unit == units.end() ? 0 : parse_number<double>(text.substr(0, digits)).value_or(0) * unit->second;
   if (seconds <= 0 || seconds > 365 * 24 * 3600)
     throw tuner::UsageError(
-        "--budget is '{}', but must be a time above 0 and within a year, such as 30s, 5m or 2h", text);
+        "{} is '{}', but must be a time above 0 and within a year, such as 30s, 5m, 2h or 7d", flag, text);
   return Seconds(seconds);
 }
 

@@ -17,18 +17,19 @@ class CommandLine {
     add_run();
     add_tune();
     add_compile();
-    CLI::App& cache = *app_.add_subcommand("cache", "Inspect or merge caches")->require_subcommand(0, 1);
-    add(cache, "list", "List the winners, seen problems and code", list_cache);
-    add(cache, "import", "Merge other caches into this one, all or nothing", import_caches)
-        .add_option("FILE", options_.files, "A cache database")
-        ->required();
+    CLI::App& cache =
+        *app_.add_subcommand("cache", "Inspect, exchange and tidy caches")->require_subcommand(0, 1);
+    add_inspection(cache);
+    add_exchange(cache);
+    add_prune(cache);
   }
 
   int execute(int argc, const char* const* argv) {
     return parse_and_run(app_, argc, argv, [this] {
       if (!command_)
         throw tuner::UsageError(
-            "a command is needed: devices, run, tune, compile, cache list or cache import");
+            "a command is needed: devices, run, tune, compile, or cache with list, show, stats, verify, "
+            "export, import, prune or report");
       return command_(options_);
     });
   }
@@ -44,11 +45,14 @@ class CommandLine {
     command.add_option("--device", options_.device, "A number from `kiln devices`");
   }
 
+  void add_problem_text(CLI::App& command) {
+    command.add_option("--problem", options_.scope.problem, "One problem, as `kiln cache list` prints it");
+  }
+
   void add_scope_and_jobs(CLI::App& command) {
     add_problem(command, options_.catalog, options_.scope);
     command.add_flag("--seen", options_.scope.seen, "The problems that programs have met");
-    command.add_option("--only", options_.scope.only,
-                       "With --seen, one problem as `kiln cache list` prints it");
+    add_problem_text(command);
     command.add_option("--jobs", options_.jobs, "Compile workers; by default they fill the cores")
         ->check(CLI::Range(1, most_jobs));
   }
@@ -67,7 +71,7 @@ class CommandLine {
     add_scope_and_jobs(command);
     add_device(command);
     command.add_option_function<std::string>(
-        "--budget", [this](const std::string& text) { options_.budget = parse_budget(text); },
+        "--budget", [this](const std::string& text) { options_.budget = parse_time("--budget", text); },
         "Time for the whole run, such as 60s or 2h; by default 20s a problem");
     command.add_option("--shard", options_.shard,
                        "Take share I/N of the problems, from 0; auto reads MPI or Slurm");
@@ -83,6 +87,63 @@ class CommandLine {
     command.add_option("--target", options_.targets, "Such as gfx90a or sm_90; may be repeated")
         ->required()
         ->allow_extra_args(false);
+  }
+
+  void add_gpu_and_problem_text(CLI::App& command) {
+    command.add_option("--gpu", options_.gpu, "An architecture, or part of a GPU's name");
+    add_problem_text(command);
+  }
+
+  void add_filters(CLI::App& command, const char* operation_names = "--operation,--op") {
+    command.add_option(operation_names, options_.scope.operation, "An operation, or a winner's id");
+    command.add_option_function<std::string>(
+        "--type", [this](const std::string& type) { options_.scope.request["type"] = type; }, "Such as f32");
+    add_gpu_and_problem_text(command);
+  }
+
+  void add_inspection(CLI::App& cache) {
+    add_filters(add(cache, "list", "List the winners, seen problems and code", list_cache),
+                "OP,--operation,--op");
+
+    CLI::App& show = add(cache, "show", "Explain why a variant won", show_winners);
+    add_problem(show, options_.catalog, options_.scope)->description("An operation, or a winner's id");
+    add_gpu_and_problem_text(show);
+    show.add_flag("--source", options_.source, "Print its kernels' source, and nothing else");
+    show.add_option("--code", options_.output, "Write its code objects into this folder")
+        ->type_name("FOLDER");
+
+    add(cache, "stats", "Count what the caches hold", cache_stats);
+    add(cache, "verify", "Check every page and checksum, and change nothing", verify_cache);
+    CLI::App& report = add(cache, "report", "Write an HTML page with plots", report_cache);
+    report.add_option("FILE,-o,--output", options_.output, "By default kiln-report.html");
+    add_filters(report);
+  }
+
+  void add_exchange(CLI::App& cache) {
+    CLI::App& exporter =
+        add(cache, "export", "Write the winners as JSON, or all as a database", export_cache);
+    exporter.add_option("FILE", options_.output, "JSON if it ends in .json, or is - for the standard output")
+        ->required();
+    add_filters(exporter);
+    add(cache, "import", "Merge exports or other caches into this one, all or nothing", import_caches)
+        .add_option("FILE", options_.files, "JSON or a database")
+        ->required();
+  }
+
+  void add_prune(CLI::App& cache) {
+    CLI::App& command = add(cache, "prune", "Repair and shrink the cache; winners always stay", prune_cache);
+    const auto set_limit = [this](const std::string& text) {
+      options_.code_limit = parse_size(text);
+      if (!options_.code_limit)
+        throw tuner::UsageError("--limit is '{}', but must be a size such as 0, 500M or 2G", text);
+    };
+    command.add_option_function<std::string>("--limit", set_limit,
+                                             "The most code to keep; by default KILN_CACHE_LIMIT");
+    command.add_option_function<std::string>(
+        "--unused-for",
+        [this](const std::string& text) { options_.unused_for = parse_time("--unused-for", text); },
+        "Remove code that has not been loaded for this long, such as 30d");
+    command.add_flag("--measurements", options_.measurements, "Remove all measurements too");
   }
 
   CLI::App app_{"Specializes, tunes and caches GPU kernels.", "kiln"};

@@ -31,8 +31,14 @@ struct Options {
   // compile
   std::vector<std::string> targets;
 
-  // cache import
+  // cache
+  std::string gpu;
   std::vector<std::string> files;
+  std::string output;
+  bool source = false;
+  std::optional<std::int64_t> code_limit;
+  std::optional<Seconds> unused_for;
+  bool measurements = false;
 };
 
 // Each returns the exit status.
@@ -41,7 +47,13 @@ int run(const Options& options);
 int tune(const Options& options);
 int compile(const Options& options);
 int list_cache(const Options& options);
+int show_winners(const Options& options);
+int cache_stats(const Options& options);
+int verify_cache(const Options& options);
+int export_cache(const Options& options);
 int import_caches(const Options& options);
+int prune_cache(const Options& options);
+int report_cache(const Options& options);
 
 /// All of `main`, for a command that knows these operations.
 int run_command_line(int argc, const char* const* argv, const tuner::Catalog& catalog);

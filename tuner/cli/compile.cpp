@@ -5,11 +5,13 @@
 #include "runtime/engine/space.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/host.hpp"
+#include "tuner/caches/writable_cache.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/output.hpp"
+#include "tuner/cli/winners.hpp"
 #include "tuner/interrupt.hpp"
-#include "tuner/tuner.hpp"
 #include "tuner/usage_error.hpp"
+#include "tuner/workers/compile_pool.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -36,14 +38,13 @@ std::vector<Problem> problems_in(const Options& options, const Caches& caches) {
 /// For each problem, the default and what each model with winners would choose.
 SourcesByKey sources_for(std::vector<Problem> problems, const Architecture& target, const Options& options,
                          const Caches& caches) {
-  const bool takes_all_winners = options.scope.request.empty() && !options.scope.seen;
   std::set<int> models;
   caches.search([&](const cache::Store& store, Caches::Layer /*layer*/) {
     for (const tuner::WorkloadFamily* family : options.scope.families(options.catalog)) {
       for (const cache::Winner& winner : store.winners(family->name(), target.name)) {
         models.insert(winner.subject.compute_units);
         const std::optional<Problem> problem = family->operation().parse_problem(winner.subject.problem);
-        if (problem && takes_all_winners) problems.push_back(*problem);
+        if (problem && options.scope.has_grids()) problems.push_back(*problem);
       }
     }
     return false;
@@ -53,9 +54,12 @@ SourcesByKey sources_for(std::vector<Problem> problems, const Architecture& targ
   const auto add = [&](const std::vector<KernelSource>& kernels) {
     for (const KernelSource& source : kernels) sources.try_emplace(code_key(source, target), source);
   };
+  // With these, a call that finds no compiler gets far enough to name the problem that it lacks.
+  for (const tuner::WorkloadFamily* family : options.catalog)
+    for (const Problem& problem : family->operation().analysis_problems())
+      add(family->operation().analysis_kernels(problem));
   for (const Problem& problem : problems) {
     const Operation& operation = *problem.operation;
-    add(operation.analysis_kernels(problem));
     add(operation.kernels(problem, target, operation.default_config(problem, target)));
     for (const int compute_units : models) {
       DeviceInfo model;
@@ -68,22 +72,18 @@ SourcesByKey sources_for(std::vector<Problem> problems, const Architecture& targ
 }
 
 nlohmann::ordered_json compile_for(const Architecture& target, const SourcesByKey& sources,
-                                   const Options& options, const Settings& settings) {
+                                   const Options& options, const Settings& settings,
+                                   const tuner::WritableCache& cache) {
   tuner::CompilePool pool(target, settings, options.jobs.value_or(usable_cores()));
-  cache::Store store = tuner::open_for_writing(settings);
   nlohmann::ordered_json objects = nlohmann::ordered_json::array();
   const auto list = [&](const cache::Code& code, const char* from) {
-    objects.push_back({{"target", code.target},
-                       {"kernel", code.entry},
-                       {"bytes", code.bytes.size()},
-                       {"registers", code.resources.registers},
-                       {"shared_bytes", code.resources.shared_bytes},
-                       {"scratch_bytes", code.resources.scratch_bytes},
-                       {"code_from", from}});
+    objects.emplace_back(to_json(code))["code_from"] = from;
   };
   std::vector<tuner::CompilePool::Result> compiling;
   for (const auto& [key, source] : sources) {
-    if (const auto stored = store.code(key, pool.compiler().identity())) {
+    std::optional<cache::Code> stored;
+    cache.use([&](const cache::Store& store) { stored = store.code(key, pool.compiler().identity()); });
+    if (stored) {
       list(*stored, "cache");
     } else {
       compiling.push_back(pool.submit({source}));
@@ -91,7 +91,7 @@ nlohmann::ordered_json compile_for(const Architecture& target, const SourcesByKe
   }
   for (tuner::CompilePool::Result& result : compiling) {
     const cache::Code code = result.get().front();
-    store.put(code);
+    cache.update([&](cache::Store& store) { store.put(code); });
     list(code, "compiled");
   }
   if (!options.json)
@@ -106,14 +106,16 @@ int compile(const Options& options) {
   const Settings settings = Settings::from_environment();
   std::vector<Architecture> targets(options.targets.size());
   std::ranges::transform(options.targets, targets.begin(), target_named);
-  const Caches caches(settings);
+  options.scope.families(options.catalog);
+  const tuner::WritableCache cache(settings);
+  const Caches caches(settings, Hosts::all);
   const std::vector<Problem> problems = problems_in(options, caches);
 
   tuner::catch_interrupts();
   nlohmann::ordered_json all = nlohmann::ordered_json::array();
   for (const Architecture& target : targets) {
     const nlohmann::ordered_json objects =
-        compile_for(target, sources_for(problems, target, options, caches), options, settings);
+        compile_for(target, sources_for(problems, target, options, caches), options, settings, cache);
     all.insert(all.end(), objects.begin(), objects.end());
   }
   if (options.json) print_json({{"ok", true}, {"code", all}});

@@ -18,20 +18,40 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
+void print_line(std::string text) {
+  std::ranges::replace(text, '\n', ' ');
+  fmt::print("{}\n", printable(text));
+}
+
 void print_table(const Table& table) {
+  // One long cell must not pad every other row.
+  constexpr std::size_t widest_column = 120;
   std::vector<std::size_t> widths(table.front().size());
   for (const auto& row : table)
-    for (std::size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+    for (std::size_t i = 0; i + 1 < row.size(); ++i)
+      widths[i] = std::clamp(row[i].size(), widths[i], widest_column);
   for (const auto& row : table) {
     std::string line;
     for (std::size_t i = 0; i < row.size(); ++i) line += fmt::format("{:{}}  ", row[i], widths[i]);
-    std::ranges::replace(line, '\n', ' ');
-    fmt::print("{}\n", printable(line.substr(0, line.find_last_not_of(' ') + 1)));
+    print_line(line.substr(0, line.find_last_not_of(' ') + 1));
   }
 }
 
+void print_fields(const nlohmann::ordered_json& object) {
+  Table table;
+  for (const auto& [name, value] : object.items()) {
+    if (value.is_number_float()) {
+      table.push_back({name, fmt::format("{:.4g}", value.get<double>())});
+    } else {
+      table.push_back({name, value.is_string() ? value.get<std::string>() : value.dump()});
+    }
+  }
+  print_table(table);
+}
+
 void print_json(const nlohmann::ordered_json& value) {
-  fmt::print("{}\n", value.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
+  // As ASCII, since JSON lets the second range of controls through.
+  fmt::print("{}\n", value.dump(2, ' ', true, nlohmann::json::error_handler_t::replace));
 }
 
 int report_errors(const char* program, bool as_json, const std::function<int()>& command) {

@@ -19,18 +19,6 @@ double median_time(Executor& executor, tuner::Workload& workload) {
   return tuner::median(times);
 }
 
-void print_fields(const nlohmann::ordered_json& result) {
-  Table table;
-  for (const auto& [name, value] : result.items()) {
-    if (value.is_number_float()) {
-      table.push_back({name, fmt::format("{:.4g}", value.get<double>())});
-    } else {
-      table.push_back({name, value.is_string() ? value.get<std::string>() : value.dump()});
-    }
-  }
-  print_table(table);
-}
-
 }  // namespace
 
 int run(const Options& options) {

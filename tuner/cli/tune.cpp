@@ -3,6 +3,7 @@
 #include "runtime/device/backend.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/host.hpp"
+#include "tuner/agenda.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/cli/progress.hpp"
@@ -22,7 +23,6 @@ struct Results {
   std::vector<tuner::Report> reports;
   std::vector<std::string> errors;
   std::size_t unfinished = 0;
-  /// Left alone, because a look-alike would be a step back from the operands that they were tuned on.
   std::size_t spared = 0;
 };
 
@@ -57,8 +57,8 @@ Results tune_all(const std::vector<tuner::Task>& tasks, const Options& options, 
     progress.begin_problem(left);
     try {
       const Seconds share = std::min(left, std::max(left / to_go, least_share));
-      results.reports.push_back(
-          tuner.tune(task, share, [&](const tuner::Status& status) { progress.update(status); }));
+      results.reports.push_back(tuner.tune(task.on_earlier_operands(), share,
+                                           [&](const tuner::Status& status) { progress.update(status); }));
       progress.say(summary_of(results.reports.back()));
       for (const std::string& note : results.reports.back().edge_notes) progress.say(note);
     } catch (const tuner::Interrupted& interruption) {
@@ -82,7 +82,7 @@ ordered_json report_as_json(const tuner::Report& report) {
   ordered_json failures = ordered_json::array();
   for (const auto& [config, failure] : report.failures)
     failures.push_back({{"config", config}, {"outcome", failure.outcome}, {"reason", failure.reason}});
-  ordered_json object = to_json(report.winner);
+  ordered_json object = to_json(ShownWinner{report.winner});
   object.update({{"space", report.status.space_size},
                  {"tried", report.status.tried},
                  {"resumed", report.status.resumed},
@@ -105,8 +105,9 @@ void print_results(const Results& results, const DeviceInfo& device, bool as_jso
                 {"errors", results.errors}});
     return;
   }
-  std::vector<cache::Winner> winners(results.reports.size());
-  std::ranges::transform(results.reports, winners.begin(), &tuner::Report::winner);
+  std::vector<ShownWinner> winners(results.reports.size());
+  std::ranges::transform(results.reports, winners.begin(),
+                         [](const tuner::Report& report) { return ShownWinner{report.winner}; });
   print_winners(winners);
   if (results.spared > 0)
     fmt::print("Problems left with the winner from their real operands: {}. --fresh tunes them too.\n",
@@ -122,15 +123,13 @@ int tune(const Options& options) {
   const tuner::Shard shard = tuner::Shard::parse(options.shard);
   options.scope.families(options.catalog);
   // Before any reader can warn that it goes on without the cache.
-  tuner::open_for_writing(settings);
-  const Caches caches(settings);
-  std::vector<tuner::Task> tasks = tuner::plan_tasks(options.scope, shard, options.catalog, caches);
+  const tuner::WritableCache writable(settings);
   const DeviceInfo device = choose_device(options, shard, settings);
-  if (tasks.empty() && !options.json)
+  const auto [tasks, spared] =
+      tuner::make_agenda(options.scope, shard, options.catalog, device, settings, options.fresh);
+  if (tasks.empty() && spared == 0 && !options.json)
     fmt::print("Nothing to tune: {}.\n",
                shard.count > 1 ? "this shard has no share" : "no program has met a problem yet");
-  const std::size_t spared = options.fresh ? 0 : tuner::spare_real_winners(tasks, device, caches);
-  tuner::put_neglected_first(tasks, device, caches);
 
   tuner::catch_interrupts();
   // The runner needs a core of its own.

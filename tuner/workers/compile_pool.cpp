@@ -13,16 +13,21 @@ constexpr Seconds time_limit{60};
 /// The runner's host work comes first, or its launches arrive late and get timed.
 constexpr int worker_niceness = 10;
 
-Compiler compiler_for_workers(const Architecture& architecture, const Settings& settings) {
-  if (architecture.vendor == Vendor::amd && !settings.worker_hiprtc.empty())
-    return {architecture, settings.worker_hiprtc};
-  return Compiler::require(architecture);
+Compiler required_compiler(const Architecture& architecture, const Settings& settings) {
+  std::optional<Compiler> compiler = compiler_for_workers(architecture, settings);
+  return compiler ? *std::move(compiler) : Compiler::require(architecture);
 }
 
 }  // namespace
 
+std::optional<Compiler> compiler_for_workers(const Architecture& architecture, const Settings& settings) {
+  if (architecture.vendor == Vendor::amd && !settings.worker_hiprtc.empty())
+    return Compiler(architecture, settings.worker_hiprtc);
+  return Compiler::find(architecture);
+}
+
 CompilePool::CompilePool(const Architecture& architecture, const Settings& settings, int workers)
-    : compiler_(compiler_for_workers(architecture, settings)) {
+    : compiler_(required_compiler(architecture, settings)) {
   for (int i = 0; i < workers; ++i)
     threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
 }

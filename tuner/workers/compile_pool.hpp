@@ -46,6 +46,8 @@ class CompilePool {
   std::vector<std::jthread> threads_;
 };
 
+std::optional<Compiler> compiler_for_workers(const Architecture& architecture, const Settings& settings);
+
 void serve_compiles();
 
 }  // namespace kiln::tuner

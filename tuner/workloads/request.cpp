@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
+#include <nlohmann/json.hpp>
 
 #include "tuner/patterns/pattern.hpp"
 #include "tuner/usage_error.hpp"
@@ -22,6 +24,16 @@ Request complete(Request request, const std::vector<Flag>& flags, const std::str
   }
   return request;
 }
+
+std::string request_as_text(Request request) {
+  std::error_code unreadable;
+  if (const auto matrix = request.find(matrix_flag().name);
+      matrix != request.end() && std::filesystem::is_regular_file(matrix->second, unreadable))
+    matrix->second = std::filesystem::absolute(matrix->second);
+  return nlohmann::json(request).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+Request request_from_text(const std::string& text) { return nlohmann::json::parse(text); }
 
 std::int64_t whole_number(const Request& request, const std::string& name, std::int64_t least,
                           std::int64_t most) {

@@ -23,6 +23,11 @@ struct Flag {
 /// Fills in the defaults. An unknown flag or a value outside the choices is a usage error.
 Request complete(Request request, const std::vector<Flag>& flags, const std::string& operation);
 
+/// As a winner keeps it, with a matrix file's whole path.
+std::string request_as_text(Request request);
+/// Throws if the text is not one.
+Request request_from_text(const std::string& text);
+
 std::int64_t whole_number(const Request& request, const std::string& name, std::int64_t least,
                           std::int64_t most);
 double real_number(const Request& request, const std::string& name);

@@ -6,18 +6,10 @@
 #include "runtime/engine/operation.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/small_sddmm.hpp"
+#include "tests/support/unique_kernel.hpp"
 
 namespace kiln::test {
 namespace {
-
-/// Code stays loaded for the whole process, so a test of a cold call needs a kernel that no other has used.
-std::vector<KernelSource> unique_kernel() {
-  static int count = 0;
-  return {with_embedded_headers(
-      "unique", fmt::format("#include \"common/platform.hip\"\n"
-                            "extern \"C\" __global__ void unique(int* p) {{ *p = 42; }} // {}",
-                            ++count))};
-}
 
 TEST(Executor, ThreadsThatStartColdTogetherCompileOnce) {
   const std::vector<KernelSource> source = unique_kernel();
@@ -60,8 +52,10 @@ TEST(Executor, AWarmCallLeavesTheCacheAlone) {
   const Handle handle;
   const SmallSddmm small(handle);
   small.call();
+  finish_background_work();
   ASSERT_TRUE(std::filesystem::remove(cache_file()));
   small.call();
+  finish_background_work();
   EXPECT_FALSE(std::filesystem::exists(cache_file()));
 }
 

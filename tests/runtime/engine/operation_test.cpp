@@ -3,6 +3,7 @@
 
 #include "runtime/engine/space.hpp"
 #include "tests/support/sandbox.hpp"
+#include "tuner/random_problem.hpp"
 #include "tuner/workloads/workload.hpp"
 
 namespace kiln::test {
@@ -59,6 +60,38 @@ TEST_P(EachOperation, AdmitsOnlyWholeConfigsOfItsOwn) {
   for (const std::string& bad : {std::string(), rest.substr(1), good + " more=1", good + " " + good,
                                  first + "=12345" + rest, first + "=64>;evil<" + rest})
     EXPECT_EQ(space.admit(bad), std::nullopt) << bad;
+}
+
+TEST_P(EachOperation, ReadsOnlySizesThatItsBucketsHave) {
+  for (std::size_t i = 0; i < operation_.traits().size(); ++i) {
+    if (!operation_.traits()[i].labels.empty()) continue;
+    for (const std::int64_t size :
+         {std::int64_t{0}, std::int64_t{-4}, std::int64_t{100'000}, std::int64_t{1} << 62}) {
+      Problem problem = grid_.front();
+      problem.traits[i] = size;
+      EXPECT_EQ(operation_.parse_problem(operation_.to_text(problem)), std::nullopt)
+          << operation_.to_text(problem);
+    }
+  }
+}
+
+/// An imported winner may name a problem that no call maps to.
+TEST_P(EachOperation, SurvivesAnyProblemThatTheCacheCanName) {
+  tuner::Random random(1);
+  for (int i = 0; i < 3000; ++i) {
+    const Space space(tuner::random_problem(operation_, random),
+                      architecture_named(i % 2 == 0 ? "sm_90" : "gfx90a"));
+    const std::string text = operation_.to_text(space.problem());
+    ASSERT_EQ(operation_.parse_problem(text), space.problem());
+    Config drawn;
+    for (const Tunable& tunable : operation_.tunables())
+      drawn.push_back(tunable.values.begin()[random.below(std::ssize(tunable.values))]);
+    for (const Config& config : {drawn, space.default_config()})
+      ASSERT_TRUE(!space.admit(operation_.to_text(config)) || !space.kernels(config).empty()) << text;
+    ASSERT_THAT(error_of([&] { GetParam()->look_alike(space.problem(), {}); }),
+                testing::AnyOf("no error", HasSubstr("must be one of")))
+        << text;
+  }
 }
 
 TEST_P(EachOperation, ALookAlikeMapsToItsProblem) {

@@ -1,8 +1,13 @@
 #include "runtime/engine/selection.hpp"
 
+#include <algorithm>
+
+#include "runtime/engine/nearest.hpp"
 #include "runtime/ops/sddmm.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/small_sddmm.hpp"
+#include "tuner/random_problem.hpp"
+#include "tuner/workloads/workload.hpp"
 
 namespace kiln::test {
 namespace {
@@ -30,7 +35,7 @@ DeviceInfo model(const char* architecture, int compute_units) {
 
 void store(const Problem& problem, const std::string& config, const DeviceInfo& device = model("gfx90a", 104),
            const std::filesystem::path& file = cache_file()) {
-  cache::Store(file, cache::Store::Access::write)
+  cache::Store(file, cache::Access::write)
       .put(cache::Winner{subject_of(problem, device), "", config, "", ""});
 }
 
@@ -71,6 +76,50 @@ TEST(Selection, NearestPrefersTheModelAndStaysOnItsArchitecture) {
   EXPECT_EQ(chosen_for(problem), "nearest " + config_with(256));
   store(problem_with(256), config_with(512));
   EXPECT_EQ(chosen_for(problem), "nearest " + config_with(512));
+}
+
+TEST(Selection, TheNearestIsTheOneThatAFullScanFinds) {
+  const DeviceInfo device = model("gfx90a", 104);
+  tuner::Random random(1);
+  for (const tuner::WorkloadFamily* family : tuner::built_in_catalog()) {
+    const Operation& operation = family->operation();
+    // They differ from one problem in a few traits, so that many are within reach.
+    const auto draw = [&] {
+      Problem problem = operation.standard_grid().front();
+      const Problem other = tuner::random_problem(operation, random);
+      for (std::size_t i = 0; i < operation.traits().size(); ++i)
+        if (random.unit() < 0.25) problem.traits[i] = other[i];
+      return problem;
+    };
+    cache::Store stored = cache::Store::empty("winners");
+    std::vector<std::pair<Problem, std::string>> all;
+    for (int i = 0; i < 300; ++i) {
+      const Problem problem = draw();
+      all.emplace_back(problem, operation.to_text(Space(problem, device.architecture).default_config()));
+      cache::Winner winner{subject_of(problem, device), "", all.back().second, "", ""};
+      stored.put(winner);
+      // Text that is no problem must neither win nor hide its neighbours.
+      const std::string text = winner.subject.problem;
+      winner.subject.problem =
+          text.substr(0, static_cast<std::size_t>(random.below(std::ssize(text)))) + (i % 2 == 0 ? " x" : "");
+      if (!operation.parse_problem(winner.subject.problem)) stored.put(winner);
+    }
+    for (int i = 0; i < 100; ++i) {
+      const Space space(draw(), device.architecture);
+      std::multimap<double, Config> legal;
+      for (const auto& [problem, text] : all)
+        if (const auto config = space.admit(text);
+            config && operation.distance(space.problem(), problem) <= operation.reach())
+          legal.emplace(operation.distance(space.problem(), problem), *config);
+      NearestWinner nearest(space, subject_of(space.problem(), device));
+      nearest.search(stored);
+      const auto is_found = [&](const auto& entry) {
+        return entry.first == legal.begin()->first && entry.second == nearest.config();
+      };
+      ASSERT_TRUE(legal.empty() ? !nearest.config() : std::ranges::any_of(legal, is_found))
+          << operation.to_text(space.problem());
+    }
+  }
 }
 
 TEST(Selection, AStoredConfigOutsideTheSpaceIsPassedOver) {

@@ -14,12 +14,23 @@ TEST(Settings, ABadValueListsTheGoodOnes) {
       {"KILN_CACHE", "OFF", "or 'off'"},
       {"KILN_CACHE", ":memory:", "or 'off'"},
       {"KILN_CACHE", "~/a.db", "only a shell"},
+      {"KILN_CACHE_LIMIT", "1 lot", "500M or 2G"},
+      {"KILN_CACHE_SHARED", "1", "auto, yes, no"},
+      {"KILN_JIT", "no", "on, off"},
       {"KILN_HIPRTC", "/missing.so", "library file"}};
   for (const auto& [name, value, good] : cases) {
     const ScopedVariable bad(name, value);
     EXPECT_THAT(error_of([] { Handle(); }),
                 AllOf(HasSubstr("invalid_value"), HasSubstr(name), HasSubstr(value), HasSubstr(good)));
   }
+}
+
+TEST(Settings, SizesHaveBinaryUnits) {
+  for (const auto& [text, bytes] :
+       {std::pair{"0", 0}, {"12", 12}, {"2k", 2048}, {"1.5MB", 3 << 19}, {"1GiB", 1 << 30}})
+    EXPECT_EQ(parse_size(text), bytes) << text;
+  for (const char* text : {"", "G", "-1", "1e3", "1X", "99999999T"})
+    EXPECT_EQ(parse_size(text), std::nullopt) << text;
 }
 
 TEST(Settings, TheCacheFollowsXdgThenHome) {

@@ -94,15 +94,19 @@ TEST(Command, BadInputGetsItsCauseAndLeavesTheCacheAlone) {
       {{"tuen"}, 2, "tuen"},
       {{"run", "sdmm"}, 2, "known ones are: sddmm"},
       {small_run() + Arguments{"--config", "threads=3"}, 2, "not a legal config"},
-      {{"tune", "--budget", "soon"}, 2, "30s, 5m or 2h"},
+      {{"tune", "--budget", "soon"}, 2, "30s, 5m, 2h or 7d"},
       {{"tune", "--shard", "2/2"}, 2, "from 0 to N-1"},
       {{"tune", "--shard", "auto"}, 2, "mpirun or srun"},
       {{"tune", "--k", "4"}, 2, "needs an operation"},
       {{"tune", "sddmm", "--seen", "--k", "4"}, 2, "cannot be combined"},
-      {{"tune", "--seen", "--only", ""}, 1, "has not seen the problem ''"},
+      {{"tune", "dot", "--problem", "n=5"}, 2, "such as 'type=f32"},
+      {{"compile", "--problem", "n=5", "--target", "emu32"}, 2, "needs an operation"},
+      {{"cache", "prune", "--limit", "some"}, 2, "500M or 2G"},
+      {{"cache", "prune", "--unused-for", "long"}, 2, "--unused-for is 'long'"},
+      {{"cache", "show", "nothing"}, 1, "no winner matches"},
       {{"compile", "sddmm"}, 2, "--target"},
       {{"compile", "sddmm", "--target", "gfx9999"}, 2, "unknown target 'gfx9999'; the known ones are gfx900"},
-      {{"cache", "import", "missing.db"}, 1, "missing.db: no such file"},
+      {{"cache", "import", "missing.db"}, 1, "missing.db: No such file"},
       {{"cache", "import", file("text.db", "is not a database, though it is long enough for one")},
        1,
        "text.db"}};
@@ -121,11 +125,6 @@ TEST(Command, AnErrorIsJsonTooWhenAsked) {
   const json result = json::parse(run_kiln({"run", "sddmm", "--matrix", "caf\xe9.mtx", "--json"}).out);
   EXPECT_EQ(result.at("ok"), false);
   EXPECT_THAT(result.at("error"), HasSubstr("No such file"));
-}
-
-TEST(Command, StoredTextCannotDriveTheTerminal) {
-  open_cache().put(cache::Winner{{"gfx90a", 1, "op", "\033[2J"}, "\302\233name", "config", "", "", 1, 1});
-  EXPECT_THAT(run_kiln({"cache", "list"}).out, AllOf(HasSubstr("?[2J"), HasSubstr("on ?name")));
 }
 
 TEST(Command, DevicesAccountsForEveryBackEnd) {

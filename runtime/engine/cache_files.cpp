@@ -1,0 +1,100 @@
+#include "runtime/engine/cache_files.hpp"
+
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include <algorithm>
+
+#include "runtime/support/host.hpp"
+
+namespace kiln {
+namespace {
+
+namespace fs = std::filesystem;
+using Layer = CacheFile::Layer;
+
+constexpr std::uint32_t network_file_systems[] = {
+    0x6969,      // NFS
+    0x0bd00bd0,  // Lustre
+    0x47504653,  // GPFS
+    0x19830326,  // BeeGFS
+    0x00c36400,  // CephFS
+    0xaad7aaea,  // PanFS
+    0x18031977,  // WekaFS
+    0x517b,      // SMB
+    0xff534d42,  // CIFS
+    0xfe534d42,  // SMB2
+    0x5346414f,  // OpenAFS
+    0x6b414653,  // kAFS
+    0x01161970,  // GFS2
+    0x7461636f,  // OCFS2
+    0x65735546,  // FUSE, which may be anything
+};
+
+bool is_ours(const struct stat& status) { return status.st_uid == geteuid() || status.st_uid == 0; }
+
+fs::path host_folder(const Settings& settings) { return settings.cache.string() + ".hosts"; }
+
+fs::path own_host_file(const Settings& settings) {
+  std::string name = host_name();
+  std::ranges::replace(name, '/', '_');
+  return host_folder(settings) / (name + ".db");
+}
+
+void add_other_hosts(const Settings& settings, std::vector<CacheFile>& files) {
+  std::error_code missing;
+  std::vector<fs::path> found(fs::directory_iterator(host_folder(settings), missing),
+                              fs::directory_iterator());
+  std::ranges::sort(found);
+  for (fs::path& file : found)
+    if (file.extension() == ".db" && std::ranges::count(files, file, &CacheFile::path) == 0)
+      files.push_back({std::move(file), Layer::host, true});
+}
+
+}  // namespace
+
+std::optional<std::string> CacheFile::distrust() const {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  if ((status.st_mode & S_IWOTH) != 0) return "everyone can write it";
+  if (layer == Layer::site) return std::nullopt;
+  if ((status.st_mode & S_IWGRP) != 0) return "its group can write it";
+  if (!is_ours(status)) return "it belongs to another user";
+  if (stat(path.parent_path().c_str(), &status) == 0 && (status.st_mode & (S_IWOTH | S_ISVTX)) == S_IWOTH)
+    return "everyone can replace it in its folder";
+  return std::nullopt;
+}
+
+void CacheFile::check_journals() const {
+  if (layer == Layer::site) return;
+  for (const char* suffix : {"-journal", "-wal"}) {
+    const std::string journal = path.string() + suffix;
+    struct stat status{};
+    if (lstat(journal.c_str(), &status) == 0 && !is_ours(status) && !distrust())
+      throw cache::StoreError(path, journal + " belongs to another user");
+  }
+}
+
+bool is_on_network(const fs::path& file) {
+  struct statfs system{};
+  for (fs::path place = file; statfs(place.c_str(), &system) != 0; place = place.parent_path())
+    if (!place.has_relative_path()) return false;
+  return std::ranges::count(network_file_systems, static_cast<std::uint32_t>(system.f_type)) > 0;
+}
+
+std::vector<CacheFile> cache_files(const Settings& settings, Hosts hosts) {
+  const auto is_shared = [&](const fs::path& file) {
+    return settings.caches_are_shared ? *settings.caches_are_shared : is_on_network(file);
+  };
+  std::vector<CacheFile> files;
+  if (!settings.cache.empty()) {
+    files.push_back({settings.cache, Layer::user, is_shared(settings.cache)});
+    if (files.front().is_shared) files.push_back({own_host_file(settings), Layer::host});
+    // The file server itself sees a local disk, and its clients' files all the same.
+    if (hosts == Hosts::all) add_other_hosts(settings, files);
+  }
+  for (const fs::path& file : settings.site_caches) files.push_back({file, Layer::site, is_shared(file)});
+  return files;
+}
+
+}  // namespace kiln
