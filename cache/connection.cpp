@@ -32,10 +32,12 @@ Connection::Connection(fs::path file, Access access, Patience patience)
     if (const fs::file_status status = fs::status(path); !fs::is_regular_file(status))
       throw StoreError(file_, fs::exists(status) ? "it is not a file" : "no such file");
     // Asked for write access to a read-only file, SQLite settles for less.
-    database_ = access == Access::glance
-                    ? std::make_unique<SQLite::Database>(uri_of_unchanging(path),
-                                                         SQLite::OPEN_READONLY | SQLite::OPEN_URI)
-                    : std::make_unique<SQLite::Database>(path.string(), SQLite::OPEN_READWRITE);
+    database_ =
+        access == Access::glance
+            ? std::make_unique<SQLite::Database>(
+                  uri_of_unchanging(path), SQLite::OPEN_READONLY | SQLite::OPEN_URI | SQLite::OPEN_NOMUTEX)
+            : std::make_unique<SQLite::Database>(path.string(),
+                                                 SQLite::OPEN_READWRITE | SQLite::OPEN_NOMUTEX);
     sqlite3_busy_handler(database_->getHandle(), wait_for_lock, this);
     // Views and triggers in a file from elsewhere are code that could run without end.
     for (const int feature : {SQLITE_DBCONFIG_ENABLE_TRIGGER, SQLITE_DBCONFIG_ENABLE_VIEW})

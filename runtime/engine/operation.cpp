@@ -28,12 +28,6 @@ std::optional<int> parse_value(const Tunable& tunable, const std::string& text) 
   return value && std::ranges::count(tunable.values, *value) > 0 ? value : std::nullopt;
 }
 
-double distance_in(const Trait& trait, std::int64_t a, std::int64_t b) {
-  if (a == b) return 0;
-  const bool is_size = trait.labels.empty();
-  return trait.weight * (is_size ? std::abs(std::log2(static_cast<double>(a) / static_cast<double>(b))) : 1);
-}
-
 template <class Declaration, class Values>
 bool parse_values(const std::vector<Declaration>& declarations, std::string_view text, Values& values) {
   const std::optional<Fields> fields = parse_fields(text);
@@ -49,6 +43,15 @@ bool parse_values(const std::vector<Declaration>& declarations, std::string_view
 
 }  // namespace
 
+std::string Trait::text_of(std::int64_t value) const {
+  return labels.empty() ? std::to_string(value) : labels.at(static_cast<std::size_t>(value));
+}
+
+double Trait::distance(std::int64_t a, std::int64_t b) const {
+  if (a == b) return 0;
+  return weight * (labels.empty() ? std::abs(std::log2(static_cast<double>(a) / static_cast<double>(b))) : 1);
+}
+
 Operation::Operation(std::string name, std::vector<Trait> traits, std::vector<Tunable> tunables)
     : name_(std::move(name)), traits_(std::move(traits)), tunables_(std::move(tunables)) {
   if (traits_.size() > Problem::most_traits)
@@ -58,12 +61,8 @@ Operation::Operation(std::string name, std::vector<Trait> traits, std::vector<Tu
 
 std::string Operation::to_text(const Problem& problem) const {
   std::string text;
-  for (std::size_t i = 0; i < traits_.size(); ++i) {
-    const std::vector<std::string>& labels = traits_[i].labels;
-    append_field(
-        text, traits_[i].name,
-        labels.empty() ? std::to_string(problem[i]) : labels.at(static_cast<std::size_t>(problem[i])));
-  }
+  for (std::size_t i = 0; i < traits_.size(); ++i)
+    append_field(text, traits_[i].name, traits_[i].text_of(problem[i]));
   return text;
 }
 
@@ -86,28 +85,8 @@ std::optional<Config> Operation::parse_config(std::string_view text) const {
 
 double Operation::distance(const Problem& a, const Problem& b) const {
   double total = 0;
-  for (std::size_t i = 0; i < traits_.size(); ++i) total += distance_in(traits_[i], a[i], b[i]);
+  for (std::size_t i = 0; i < traits_.size(); ++i) total += traits_[i].distance(a[i], b[i]);
   return total;
-}
-
-Operation::Approach Operation::approach(const Problem& from, std::string_view text, double bound) const {
-  constexpr double infinite = std::numeric_limits<double>::infinity();
-  Approach read{0, 0};
-  for (std::size_t i = 0; i < traits_.size(); ++i) {
-    const std::size_t start = std::min(i == 0 ? 0 : read.length + 1, text.size());
-    const std::size_t end = std::min(text.find(' ', start), text.size());
-    const std::string_view field = text.substr(start, end - start);
-    // A text that ends early says nothing of longer ones.
-    if (start == text.size()) return {infinite, std::string_view::npos};
-    read.length = end;
-    const std::size_t equals = field.find('=');
-    const auto value = field.substr(0, equals) == traits_[i].name
-                           ? parse_value(traits_[i], field.substr(equals + 1))
-                           : std::nullopt;
-    read.distance += value ? distance_in(traits_[i], from[i], *value) : infinite;
-    if (read.distance >= bound) return read;
-  }
-  return read.length == text.size() ? read : Approach{infinite, read.length};
 }
 
 }  // namespace kiln

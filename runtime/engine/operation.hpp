@@ -28,6 +28,9 @@ struct Trait {
   static Trait exact(std::string name, double weight, std::int64_t largest) {
     return {std::move(name), weight, {}, {1, 1, 1}, largest};
   }
+
+  std::string text_of(std::int64_t value) const;
+  double distance(std::int64_t a, std::int64_t b) const;
 };
 
 struct Tunable {
@@ -78,15 +81,6 @@ class Operation {
   std::optional<Config> parse_config(std::string_view text) const;
 
   double distance(const Problem& a, const Problem& b) const;
-  struct Approach {
-    /// Infinite if the text is no problem of this operation's.
-    double distance;
-    /// No text that goes on from this much of it with a space is closer, or within the bound if this is not.
-    /// `npos` if nothing follows from it.
-    std::size_t length;
-  };
-  /// Measures the distance to a stored problem, and stops at the trait that takes it to `bound` or beyond.
-  Approach approach(const Problem& from, std::string_view text, double bound) const;
   /// The distance beyond which another problem's winner is a worse guess than the default.
   virtual double reach() const { return std::numeric_limits<double>::infinity(); }
 

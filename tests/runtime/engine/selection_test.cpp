@@ -1,6 +1,7 @@
 #include "runtime/engine/selection.hpp"
 
 #include <algorithm>
+#include <climits>
 
 #include "runtime/engine/nearest.hpp"
 #include "runtime/ops/sddmm.hpp"
@@ -46,6 +47,14 @@ std::string chosen_for(const Problem& problem) {
   return fmt::format("{} {}", name_of(selection.source), problem.operation->to_text(selection.config));
 }
 
+/// In only a few traits, so that it often stays within reach.
+Problem varied(Problem problem, tuner::Random& random) {
+  const Problem other = tuner::random_problem(*problem.operation, random);
+  for (std::size_t i = 0; i < problem.traits.size(); ++i)
+    if (random.unit() < 0.25) problem.traits[i] = other[i];
+  return problem;
+}
+
 TEST(Selection, PrefersTunedThenSiteThenNearestThenTheDefault) {
   const std::filesystem::path site = cache_file().replace_filename("site.db");
   const Problem problem = problem_with(64);
@@ -83,14 +92,7 @@ TEST(Selection, TheNearestIsTheOneThatAFullScanFinds) {
   tuner::Random random(1);
   for (const tuner::WorkloadFamily* family : tuner::built_in_catalog()) {
     const Operation& operation = family->operation();
-    // They differ from one problem in a few traits, so that many are within reach.
-    const auto draw = [&] {
-      Problem problem = operation.standard_grid().front();
-      const Problem other = tuner::random_problem(operation, random);
-      for (std::size_t i = 0; i < operation.traits().size(); ++i)
-        if (random.unit() < 0.25) problem.traits[i] = other[i];
-      return problem;
-    };
+    const auto draw = [&] { return varied(operation.standard_grid().front(), random); };
     cache::Store stored = cache::Store::empty("winners");
     std::vector<std::pair<Problem, std::string>> all;
     for (int i = 0; i < 300; ++i) {
@@ -111,13 +113,35 @@ TEST(Selection, TheNearestIsTheOneThatAFullScanFinds) {
         if (const auto config = space.admit(text);
             config && operation.distance(space.problem(), problem) <= operation.reach())
           legal.emplace(operation.distance(space.problem(), problem), *config);
-      NearestWinner nearest(space, subject_of(space.problem(), device));
+      NearestWinner nearest(space, subject_of(space.problem(), device), INT_MAX);
       nearest.search(stored);
       const auto is_found = [&](const auto& entry) {
         return entry.first == legal.begin()->first && entry.second == nearest.config();
       };
       ASSERT_TRUE(legal.empty() ? !nearest.config() : std::ranges::any_of(legal, is_found))
           << operation.to_text(space.problem());
+    }
+  }
+}
+
+TEST(Selection, TheLimitOnReadsCostsNothingAmongAWholeTunedGrid) {
+  const DeviceInfo device = model("gfx90a", 104);
+  tuner::Random random(1);
+  for (const tuner::WorkloadFamily* family : tuner::built_in_catalog()) {
+    const Operation& operation = family->operation();
+    const std::vector<Problem> grid = operation.standard_grid();
+    cache::Store stored = cache::Store::empty("winners");
+    for (const Problem& problem : grid)
+      stored.put(cache::Winner{subject_of(problem, device), "",
+                               operation.to_text(Space(problem, device.architecture).default_config()), "",
+                               ""});
+    for (int i = 0; i < 200; ++i) {
+      const Space space(varied(grid.begin()[random.below(std::ssize(grid))], random), device.architecture);
+      NearestWinner limited(space, subject_of(space.problem(), device));
+      NearestWinner unlimited(space, subject_of(space.problem(), device), INT_MAX);
+      limited.search(stored);
+      unlimited.search(stored);
+      ASSERT_EQ(limited.config(), unlimited.config()) << operation.to_text(space.problem());
     }
   }
 }
