@@ -166,8 +166,12 @@ TEST_P(Target, GetsRealCodeForItsDefaultsAndWinners) {
   EXPECT_THAT(code.dump(),
               HasSubstr("csr_i64_c32_k16_align16_threads512_lanes2_unroll2_walk1_keep_row_whole_strided_b"));
   for (const json& object : code) {
-    const bool is_default = object.at("kernel").get<std::string>().find("threads512") == std::string::npos;
-    EXPECT_TRUE(!is_default || object.at("scratch_bytes") == 0) << object;
+    const std::string kernel = object.at("kernel");
+    if (kernel.find("threads512") != std::string::npos) continue;
+    // These two run once for a matrix, and NVRTC gives each one slot of stack.
+    const bool has_slot =
+        machine == EM_CUDA && (kernel == "sddmm_analysis_ell_i32" || kernel == "bsrsm_tables");
+    EXPECT_LE(object.at("scratch_bytes"), has_slot ? 8 : 0) << object;
   }
 
   SQLite::Database database(cache_file().string());
