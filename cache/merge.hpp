@@ -27,6 +27,7 @@ class Merge {
   Merge(Store& into, IsUsable is_usable) : into_(into), is_usable_(std::move(is_usable)) {}
 
   void take(const Winner& offered);
+  /// But for the paths of users' kernels, which hold on one machine and name source that the tuner would run.
   void take_all(const Store& source, bool trusts_code);
 
   const Counts& counts() const { return counts_; }

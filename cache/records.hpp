@@ -81,6 +81,14 @@ struct CodeUse {
   std::int64_t used_at = 0;
 };
 
+/// Where an operation that is not built in was last declared.
+struct KernelFile {
+  std::string operation;
+  std::string path;
+
+  bool operator==(const KernelFile&) const = default;
+};
+
 struct CodeSummary {
   std::string target;
   std::string compiler;

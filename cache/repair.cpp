@@ -71,6 +71,7 @@ constexpr Shape shapes[] = {
     {"ttitttttnnniit", insert_winner},
     {"ttitttttnnnii", insert_winner},
     {"ttitttttt?", "REPLACE INTO measurements VALUES (?2, ?3, ?1, ?4, ?5, ?6, ?7, ?8, ?9, ?10)"},
+    {"tt", "REPLACE INTO kernel_files VALUES (?, ?)"},
     {"tittti", "REPLACE INTO seen VALUES (?, ?, ?, ?, ?, ?)"},
     {"ttttiiitb", "REPLACE INTO code VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"}};
 

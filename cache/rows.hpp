@@ -67,6 +67,7 @@ class Row {
   void read(std::pair<std::string, std::string>& values) { values = {text(), text()}; }
   void read(Subject& subject) { subject = {text(), next(), text(), text()}; }
   void read(Sighting& sighting) { sighting = {subject(), text(), flag()}; }
+  void read(KernelFile& file) { file = {text(), text()}; }
   void read(CodeUse& use) { use = {text(), text(), next()}; }
   void read(CodeSummary& summary) { summary = {text(), text(), next(), next()}; }
   void read(Winner& winner) {

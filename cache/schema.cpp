@@ -51,6 +51,7 @@ CREATE TABLE code (
      R"sql(
 CREATE TEMP VIEW winners AS SELECT *, '' AS request FROM main.winners;
 CREATE TEMP VIEW code_use AS SELECT key, compiler, 0 AS used_at FROM code WHERE false;
+CREATE TEMP VIEW kernel_files AS SELECT '' AS operation, '' AS path WHERE false;
 )sql"},
     // The time of use has a table of its own, since SQLite rewrites a whole row to change it.
     {R"sql(
@@ -60,6 +61,8 @@ CREATE TABLE code_use (
   key TEXT NOT NULL, compiler TEXT NOT NULL, used_at INTEGER NOT NULL,
   PRIMARY KEY (key, compiler)
 ) WITHOUT ROWID;
+
+CREATE TABLE kernel_files (operation TEXT NOT NULL PRIMARY KEY, path TEXT NOT NULL) WITHOUT ROWID;
 )sql",
      ""},
 }};

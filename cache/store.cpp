@@ -81,6 +81,10 @@ void Store::put(const Sighting& sighting) {
                        sighting.sample, int{sighting.is_slow_to_tune});
 }
 
+void Store::put(const KernelFile& file) {
+  connection_->execute("REPLACE INTO kernel_files VALUES (?, ?)", file.operation, file.path);
+}
+
 void Store::mark_slow_to_tune(const Subject& subject) {
   connection_->execute(of_subject("UPDATE seen SET is_slow_to_tune = 1"), subject);
 }
@@ -141,6 +145,10 @@ std::optional<Sighting> Store::sighting(const Subject& subject) const {
 
 std::vector<Sighting> Store::sightings() const {
   return connection_->select<Sighting>("SELECT * FROM seen ORDER BY rowid");
+}
+
+std::vector<KernelFile> Store::kernel_files() const {
+  return connection_->select<KernelFile>("SELECT * FROM kernel_files");
 }
 
 std::optional<Code> Store::code(const std::string& key, const std::optional<std::string>& compiler) const {

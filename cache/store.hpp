@@ -44,6 +44,7 @@ class Store {
   void put(const CodeUse& use);
   /// Keeps an earlier sighting of the subject.
   void put(const Sighting& sighting);
+  void put(const KernelFile& file);
   void mark_slow_to_tune(const Subject& subject);
   /// Failures stay.
   void erase_times(const Subject& subject, const std::string& input);
@@ -62,6 +63,7 @@ class Store {
   std::optional<Sighting> sighting(const Subject& subject) const;
   /// In the order in which they were met.
   std::vector<Sighting> sightings() const;
+  std::vector<KernelFile> kernel_files() const;
 
   /// Without a compiler, any compiler's will do. An object that fails its checksum counts as absent.
   std::optional<Code> code(const std::string& key, const std::optional<std::string>& compiler) const;

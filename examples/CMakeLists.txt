@@ -1,4 +1,4 @@
-foreach(source sddmm.c sddmm.cpp bsrmm.cpp bsrsm.cpp solver.cpp)
+foreach(source sddmm.c sddmm.cpp bsrmm.cpp bsrsm.cpp reductions.cpp solver.cpp stencil.cpp transpose.cpp)
   string(REPLACE . - name example-${source})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE kiln::kiln)

@@ -10,10 +10,11 @@ int main() try {
   kiln::Buffer<float> scores(handle, 3);
 
   const auto nodes = kiln::row_major(features.data(), 3, 2);
-  const auto edges = kiln::coo(3, 3, 3, from.data(), to.data(), scores.data());
-  kiln::sddmm(handle, 1, nodes, kiln::transposed(nodes), 0, edges);
+  auto edges = kiln::coo(3, 3, 3, from.data(), to.data(), scores.data());
+  kiln::sddmm_preprocess(handle, edges);                             // optional
+  kiln::sddmm(handle, 1, nodes, kiln::transposed(nodes), 0, edges);  // 11, 17, 39
 
-  for (const float score : scores.download(handle)) std::cout << score << '\n';  // 11, 17, 39
+  for (const float score : scores.download(handle)) std::cout << score << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

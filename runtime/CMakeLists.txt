@@ -5,26 +5,36 @@ add_custom_command(OUTPUT embedded_files.cpp
   COMMAND ${CMAKE_COMMAND} -DROOT=${kernel_folder} -DOUTPUT=embedded_files.cpp -P ${embed_script}
   DEPENDS ${kernel_files} ${embed_script})
 
-kiln_sources(sources api compiler device engine ops support)
+kiln_sources(sources api compiler device engine ops support user)
 add_library(kiln SHARED ${sources} embedded_files.cpp)
-add_library(kiln::kiln ALIAS kiln)
 kiln_precompile(kiln)
-target_include_directories(kiln PUBLIC include)
+target_include_directories(kiln PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_compile_features(kiln PUBLIC cxx_std_17)
 target_link_libraries(kiln PRIVATE kiln_cache fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # Devices and loaded kernels live as long as the process, so the library must not be unloaded.
 target_link_options(kiln PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
                     LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 set_target_properties(kiln PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 target_compile_definitions(kiln PRIVATE
+  KILN_LIB_TO_BIN="${KILN_LIB_TO_BIN}"
   KILN_HOST_COMPILER="${CMAKE_CXX_COMPILER}"
   KILN_HIP_LIBRARY_FOLDER="${HIP_LIBRARY_DIR}"
   KILN_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}")
+
+# A program that links this has the back ends and the command built too. They cannot be the library's own
+# dependencies, as they link it.
+add_library(kiln_whole INTERFACE)
+target_link_libraries(kiln_whole INTERFACE kiln)
+add_library(kiln::kiln ALIAS kiln_whole)
 
 function(kiln_backend name)
   add_library(kiln_${name} MODULE ${ARGN})
   target_link_libraries(kiln_${name} PRIVATE kiln fmt::fmt)
   target_link_options(kiln_${name} PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
-  set_target_properties(kiln_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/kiln)
+  set_target_properties(kiln_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/kiln
+                        INSTALL_RPATH $ORIGIN/..)
+  add_dependencies(kiln_whole kiln_${name})
+  install(TARGETS kiln_${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/kiln)
   message(STATUS "kiln: building the ${name} back end")
 endfunction()
 
@@ -41,6 +51,7 @@ if(HIP_FOUND)
   target_compile_definitions(kiln_hip PRIVATE __HIP_PLATFORM_AMD__)
   target_include_directories(kiln_hip SYSTEM PRIVATE ${HIP_INCLUDE_DIR})
   target_link_libraries(kiln_hip PRIVATE ${HIP_LIBRARY})
+  set_target_properties(kiln_hip PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 endif()
 
 if(CUDAToolkit_FOUND)

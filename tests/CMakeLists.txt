@@ -20,6 +20,7 @@ kiln_precompile(kiln-tests <complex> <gmock/gmock.h> <nlohmann/json.hpp>)
 target_compile_definitions(kiln-tests PRIVATE KILN_DATA_DIR="${KILN_DATA_DIR}" KILN_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(kiln-tests PRIVATE kiln_tuner GTest::gmock rapidcheck SQLiteCpp SQLite::SQLite3)
 add_dependencies(kiln-tests kiln_command kiln-bench kiln-planted kiln-stress kiln_emulator
-  example-bsrmm-cpp example-bsrsm-cpp example-sddmm-c example-sddmm-cpp example-solver-cpp)
+  example-bsrmm-cpp example-bsrsm-cpp example-sddmm-c example-sddmm-cpp example-solver-cpp
+  example-reductions-cpp example-stencil-cpp example-transpose-cpp)
 
 gtest_discover_tests(kiln-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)

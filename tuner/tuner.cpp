@@ -204,6 +204,8 @@ class Tuner::Job {
                       .request = task_.is_look_alike ? "" : request_as_text(task_.request)};
     tuner_.cache_.update([&](cache::Store& store) {
       store.put(report_.winner);
+      if (const std::string file = space_.operation().file(); !file.empty())
+        store.put(cache::KernelFile{subject_.operation, file});
       for (const cache::Code& code : runner_.code(winner.config)) store.put(code);
       cache::evict_code_beyond(store, tuner_.settings_.code_limit_bytes);
     });

@@ -48,7 +48,8 @@ Binary compile(const fs::path& compiler, const KernelSource& source, std::vector
   write_file(input, fmt::format("{}\nKILN_EMULATOR_ENTRY({})\n", source.text, source.entry));
 
   options.insert(options.begin(), compiler);
-  options.insert(options.end(), {"-I", folder.path(), "-o", output, "-x", "c++", input, "-lgcc"});
+  options.insert(options.end(),
+                 {"-I", folder.path(), "-o", output, "-x", "c++", input, "-lgcc", "-Wl,--as-needed", "-lm"});
   const Ending ending = Process(options, Process::Group::shared).finish(after(time_limit));
   if (!ending.succeeded || !fs::exists(output))
     fail(kiln_status_compile_error, "cannot compile {}: {} {}\n{}", source.entry, compiler.string(),

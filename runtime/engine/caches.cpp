@@ -67,6 +67,10 @@ void Caches::keep(const cache::Code& code) const {
     settings_.warn_once("HOME is not set, so compiled code is not kept; KILN_CACHE can name a file for it");
 }
 
+void Caches::note(const cache::KernelFile& declared) const {
+  if (learning_file()) note_kernel_file(*learning_file(), settings_, declared);
+}
+
 void Caches::note(const cache::Sighting& sighting) const {
   if (learning_file()) note_sighting(*learning_file(), settings_, sighting);
 }

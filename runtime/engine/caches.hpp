@@ -30,6 +30,7 @@ class Caches {
   void keep(const cache::Code& code) const;
   /// In the background.
   void note(const cache::Sighting& sighting) const;
+  void note(const cache::KernelFile& declared) const;
   /// Opens the file that takes what calls learn. Returns whether the change was made.
   bool update(const std::function<void(cache::Store&)>& change) const;
 

@@ -6,7 +6,6 @@
 #include "runtime/engine/first_use.hpp"
 #include "runtime/engine/operation.hpp"
 #include "runtime/support/error.hpp"
-#include "runtime/support/text.hpp"
 
 namespace kiln {
 
@@ -37,9 +36,9 @@ Variant Executor::load_variant(const Problem& problem, const Selection& selectio
   settings_.log(LogLevel::info,
                 fmt::format("{} {}: {} ({})", operation.name(), text, config, name_of(selection.source)));
   try {
-    return {problem, selection,
-            load(operation.kernels(problem, architecture, selection.config),
-                 fmt::format("{} --problem {}", operation.name(), shell_word(text)))};
+    return {
+        problem, selection,
+        load(operation.kernels(problem, architecture, selection.config), operation.command_scope(problem))};
   } catch (const Error& error) {
     if (selection.source == ConfigSource::default_rule) throw;
     Variant fallback =
@@ -54,13 +53,15 @@ const Variant& Executor::choose(const Problem& problem, const std::string& sampl
   const DeviceInfo& info = device_.info();
   const cache::Subject subject = subject_of(problem, info);
   const Caches& caches = loader_.caches();
-  caches.note({subject, sample});
+  caches.note(cache::Sighting{subject, sample});
+  if (const std::string file = problem.operation->file(); !file.empty())
+    caches.note(cache::KernelFile{subject.operation, file});
 
   Selection selection = select_config(problem, info, caches);
   const bool untuned =
       selection.source == ConfigSource::nearest || selection.source == ConfigSource::default_rule;
   if (untuned && settings_.tune_on_first_use && !device_.is_capturing(stream_)) {
-    if (tune_on_first_use(subject, info, settings_)) ++tunings_;
+    if (tune_on_first_use(problem, info, settings_)) ++tunings_;
     // Another thread may have tuned it meanwhile.
     selection = select_config(problem, info, caches);
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cache/records.hpp"
 #include "runtime/device/device.hpp"
+#include "runtime/engine/problem.hpp"
 #include "runtime/support/process.hpp"
 #include "runtime/support/settings.hpp"
 
@@ -11,7 +11,7 @@ namespace kiln {
 /// so no trial touches the caller's. A process tries each problem once, and a failure is only a warning.
 /// Returns whether this call ran the command to its end. The limit leaves time, beyond the tuner's budget,
 /// for starting a second context and making operands.
-bool tune_on_first_use(const cache::Subject& subject, const DeviceInfo& device, const Settings& settings,
+bool tune_on_first_use(const Problem& problem, const DeviceInfo& device, const Settings& settings,
                        Seconds time_limit = Seconds(15));
 
 }  // namespace kiln

@@ -73,6 +73,11 @@ std::string Operation::to_text(const Config& config) const {
   return text;
 }
 
+std::string Operation::command_scope(const Problem& problem) const {
+  return fmt::format("{} --problem {}", file().empty() ? name_ : shell_word(file()),
+                     shell_word(to_text(problem)));
+}
+
 std::optional<Problem> Operation::parse_problem(std::string_view text) const {
   Problem problem{this};
   return parse_values(traits_, text, problem.traits) ? std::optional(problem) : std::nullopt;

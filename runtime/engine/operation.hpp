@@ -53,6 +53,13 @@ class Operation {
   const std::vector<Trait>& traits() const { return traits_; }
   const std::vector<Tunable>& tunables() const { return tunables_; }
 
+  /// The file that declares it. Empty for one that is built in.
+  virtual std::string file() const { return ""; }
+  /// What the command takes for it.
+  std::string command_word() const { return file().empty() ? name_ : file(); }
+  /// The same with one problem, as a shell takes it.
+  std::string command_scope(const Problem& problem) const;
+
   /// Asked only about values that the tunables list.
   virtual bool allows(const Problem& problem, const Architecture& architecture,
                       const Config& config) const = 0;
@@ -70,6 +77,11 @@ class Operation {
   virtual std::vector<KernelSource> analysis_kernels(const Problem& /*problem*/) const { return {}; }
   /// Between them these have all of its analysis kernels. Only the traits that those read need be set.
   virtual std::vector<Problem> analysis_problems() const { return {{this}}; }
+  /// Those that `kiln run` and the tuner check a variant against, if the CPU does not.
+  virtual std::vector<KernelSource> checking_kernels(const Problem& /*problem*/,
+                                                     const Architecture& /*architecture*/) const {
+    return {};
+  }
   /// The problems worth tuning when nothing is known of the programs, the most useful first.
   virtual std::vector<Problem> standard_grid() const = 0;
 

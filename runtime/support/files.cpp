@@ -62,6 +62,6 @@ TemporaryFolder::~TemporaryFolder() {
 }
 
 fs::path module_folder() { return library_folder() / "kiln"; }
-fs::path command_file() { return library_folder().parent_path() / "bin/kiln"; }
+fs::path command_file() { return (library_folder() / KILN_LIB_TO_BIN / "kiln").lexically_normal(); }
 
 }  // namespace kiln

@@ -21,6 +21,11 @@ inline std::vector<std::string_view> split(std::string_view text, char separator
   return parts;
 }
 
+inline bool is_word_letter(char letter) {
+  return std::string_view("_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ").find(letter) !=
+         std::string_view::npos;
+}
+
 /// Quoted, so that a shell takes it as one word and expands nothing in it.
 inline std::string shell_word(std::string_view text) {
   std::string word = "'";

@@ -55,7 +55,7 @@ void writer() {
   const auto born = Clock::now().time_since_epoch().count();
   for (int i = 0;; ++i) {
     const cache::Subject subject{"gfx90a", 1, "made_up", fmt::format("writer={}_{} n={}", getpid(), born, i)};
-    caches.note({subject, "sample"});
+    caches.note(cache::Sighting{subject, "sample"});
     cache::Store store(settings.cache, cache::Access::write);
     store.put(cache::Measurement{subject, "input", "config", "build", "ok", "", 1});
     store.transact([&] {

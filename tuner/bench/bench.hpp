@@ -57,7 +57,7 @@ struct Group {
   std::function<std::string(const std::vector<Row>& rows)> summarize;
 };
 
-std::vector<Group> standard_groups(const std::filesystem::path& data);
+std::vector<Group> standard_groups(const std::filesystem::path& data, const std::filesystem::path& examples);
 /// The group of one case from the command line.
 Group single_case_group(const Case& subject);
 

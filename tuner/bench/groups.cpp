@@ -1,5 +1,5 @@
 // The cases and their bars.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 
@@ -95,10 +95,13 @@ std::string summarize_solves(const std::vector<Row>& rows) {
                      verdict(analysis >= 1));
 }
 
-std::string summarize_warm_call(const std::vector<Row>& rows) {
-  const auto overhead = [](const Row& row) { return row.kiln_us - row.peer_us.value_or(0); };
-  const double worst = overhead(std::ranges::max(rows, {}, overhead));
-  return fmt::format("at most {:.3f} us over a bare launch; bar 0.3 us: {}", worst, verdict(worst <= 0.3));
+auto overhead_with_bar(double most) {
+  return [=](const std::vector<Row>& rows) {
+    const auto overhead = [](const Row& row) { return row.kiln_us - row.peer_us.value_or(0); };
+    const double worst = overhead(std::ranges::max(rows, {}, overhead));
+    return fmt::format("at most {:.3f} us over a bare launch; bar {} us: {}", worst, most,
+                       verdict(worst <= most));
+  };
 }
 
 std::string summarize_start(const std::vector<Row>& rows) {
@@ -237,6 +240,14 @@ std::vector<Case> batched_reduction_cases() {
   return cases;
 }
 
+std::vector<Case> example_cases(const std::filesystem::path& folder, const char* rows, const char* columns) {
+  std::vector<Case> cases;
+  for (const char* file : {"transpose.json", "stencil.json"})
+    for (const char* type : {"f32", "f64"})
+      cases.push_back({folder / file, {{"type", type}, {"size rows", rows}, {"size columns", columns}}});
+  return cases;
+}
+
 template <class T>
 std::vector<T> operator+(std::vector<T> items, const std::vector<T>& more) {
   items.insert(items.end(), more.begin(), more.end());
@@ -258,7 +269,7 @@ std::vector<Case> through_both_interfaces(const std::vector<Case>& cases) {
 }  // namespace
 
 std::string Case::name() const {
-  std::string text = request.contains("matrix") ? "" : operation;
+  std::string text = request.contains("matrix") ? "" : std::filesystem::path(operation).stem();
   for (const auto& [flag, value] : request) {
     const std::string file = std::filesystem::path(value).filename();
     text = flag == "matrix" ? file.substr(0, file.find(".mtx")) + text
@@ -269,7 +280,11 @@ std::string Case::name() const {
 
 std::vector<std::string> Case::arguments() const {
   std::vector<std::string> arguments{operation};
-  for (const auto& [flag, value] : request) arguments.push_back(fmt::format("--{}={}", flag, value));
+  for (const auto& [flag, value] : request) {
+    // A flag of two words is a size's.
+    const std::vector<std::string_view> words = split(flag, ' ');
+    arguments.push_back(fmt::format("--{}={}", fmt::join(words, "="), value));
+  }
   return arguments;
 }
 
@@ -277,7 +292,7 @@ Group single_case_group(const Case& subject) {
   return {subject.operation, {subject}, measure_against_vendor, summarize_speed_up};
 }
 
-std::vector<Group> standard_groups(const std::filesystem::path& data) {
+std::vector<Group> standard_groups(const std::filesystem::path& data, const std::filesystem::path& examples) {
   const Names random{"uniform:100000:40", "powerlaw:170000:15"};
   const Names graphs{"pubmed", "ca-CondMat", "email-Enron"};
   const Names regular{"bcsstk16", "dlmc-embed"};
@@ -310,7 +325,10 @@ std::vector<Group> standard_groups(const std::filesystem::path& data) {
        through_both_interfaces(f32({"uniform:64:4"}, {"32"}) +
                                sddmm_cases(data, {"stencil7:4"}, {"c64"}, {"5"}) +
                                std::vector<Case>{{"bsrmm", {{"matrix", "stencil7:4"}, {"n", "4"}}}}),
-       measure_warm_call, summarize_warm_call},
+       measure_warm_call, overhead_with_bar(0.3)},
+      {"examples", example_cases(examples, "8192", "8192") + example_cases(examples, "12000", "7001"),
+       measure_against_vendor, share_of_floor_with_bar(0.9)},
+      {"examples.warm", example_cases(examples, "32", "32"), measure_warm_call, overhead_with_bar(0.5)},
       {"engine.start",
        {{"", {{"winners", "0"}}}, {"", {{"winners", "100000"}}}},
        measure_start,

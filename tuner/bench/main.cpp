@@ -3,6 +3,7 @@
 #include "runtime/device/backend.hpp"
 #include "tuner/bench/bench.hpp"
 #include "tuner/cli/arguments.hpp"
+#include "tuner/workloads/user.hpp"
 
 namespace kiln::bench {
 namespace {
@@ -11,6 +12,7 @@ using nlohmann::ordered_json;
 
 struct Choices {
   Options options{.data = "data"};
+  std::filesystem::path examples = "examples";
   tuner::Scope scope;
   std::vector<std::string> groups;
   bool json = false;
@@ -20,12 +22,12 @@ struct Choices {
 std::vector<Group> chosen_groups(const Choices& choices) {
   const tuner::Scope& scope = choices.scope;
   const tuner::Catalog families = scope.families(tuner::built_in_catalog());
-  if (!scope.request.empty()) {
+  if (!scope.request.empty() || tuner::names_kernel_file(scope.operation)) {
     if (!choices.groups.empty()) throw tuner::UsageError("--group cannot be combined with a problem");
     families.front()->completed(scope.request);
     return {single_case_group({scope.operation, scope.request})};
   }
-  std::vector<Group> groups = standard_groups(choices.options.data);
+  std::vector<Group> groups = standard_groups(choices.options.data, choices.examples);
   std::string known;
   for (const Group& group : groups) known += " " + group.name;
   for (const std::string& name : choices.groups)
@@ -48,11 +50,13 @@ std::vector<Group> chosen_groups(const Choices& choices) {
 /// Before anything has run for an hour.
 void check_files(const std::vector<Group>& groups, const Options& options) {
   for (const Group& group : groups)
-    for (const Case& subject : group.cases)
+    for (const Case& subject : group.cases) {
+      if (tuner::names_kernel_file(subject.operation)) tuner::user_family(subject.operation);
       for (const auto& [flag, value] : subject.request)
         if (value.starts_with((options.data / "").string()) && !std::filesystem::exists(value))
           throw std::runtime_error(
               fmt::format("{} is missing; --data names the folder that holds matrices/", value));
+    }
 }
 
 ordered_json as_json(const Group& group, const Row& row, const DeviceInfo& device) {
@@ -127,6 +131,8 @@ int main(int argc, char** argv) {
   kiln::cli::add_problem(app, kiln::tuner::built_in_catalog(), choices.scope);
   app.add_option("--group", choices.groups, "Run only this group; may be repeated")->allow_extra_args(false);
   app.add_option("--data", choices.options.data, "The folder that holds matrices/")->capture_default_str();
+  app.add_option("--examples", choices.examples, "The folder that holds transpose.json")
+      ->capture_default_str();
   app.add_option("--budget", choices.options.budget, "Tuning time for each case")->capture_default_str();
   app.add_option("--device", choices.options.device, "A number from `kiln devices`");
   CLI::Option* untuned = app.add_flag("--untuned", choices.options.untuned, "Use no cache, and do not tune");

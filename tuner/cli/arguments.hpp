@@ -30,7 +30,20 @@ inline CLI::Option* add_problem(CLI::App& command, const tuner::Catalog& catalog
           ->group("Problem");
     }
   }
-  return command.add_option("OP", scope.operation, "One of:" + names);
+  const auto set_sizes = [&scope](const std::vector<std::string>& sizes) {
+    for (const std::string& size : sizes) {
+      const std::vector<std::string_view> parts = split(size, '=');
+      if (parts.size() != 2) throw tuner::UsageError("--size is '{}', but must be NAME=VALUE", size);
+      scope.request[fmt::format("size {}", parts[0])] = parts[1];
+    }
+  };
+  command
+      .add_option_function<std::vector<std::string>>("--size", set_sizes,
+                                                     "A size of your own kernel; may be repeated")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false)
+      ->group("Problem");
+  return command.add_option("OP", scope.operation, "A kernel's .json file, or one of:" + names);
 }
 
 inline Seconds parse_time(const char* flag, const std::string& text) {

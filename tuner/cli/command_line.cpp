@@ -1,7 +1,9 @@
+#include "tuner/caches/user_kernels.hpp"
 #include "tuner/cli/arguments.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/workers/compile_pool.hpp"
 #include "tuner/workers/runner.hpp"
+#include "tuner/workloads/user.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -30,6 +32,7 @@ class CommandLine {
         throw tuner::UsageError(
             "a command is needed: devices, run, tune, compile, or cache with list, show, stats, verify, "
             "export, import, prune or report");
+      add_user_kernels();
       return command_(options_);
     });
   }
@@ -39,6 +42,20 @@ class CommandLine {
     CLI::App& added = *parent.add_subcommand(name, help)->callback([this, command] { command_ = command; });
     added.add_flag("--json", options_.json, "Print JSON");
     return added;
+  }
+
+  void add_user_kernels() {
+    tuner::Scope& scope = options_.scope;
+    tuner::Catalog& catalog = options_.catalog;
+    if (tuner::names_kernel_file(scope.operation)) {
+      scope.operation = catalog.emplace_back(&tuner::user_family(scope.operation))->name();
+      return;
+    }
+    const bool is_built_in = std::ranges::count(catalog, scope.operation, &tuner::WorkloadFamily::name) > 0;
+    // One old kernel that no longer compiles must not fail a deployment that has no use for it.
+    const bool compiles_grids = command_ == compile && scope.operation.empty() && !scope.seen;
+    if (command_ != list_devices && !is_built_in && !compiles_grids)
+      tuner::add_known_kernels(catalog, Settings::from_environment());
   }
 
   void add_device(CLI::App& command) {

@@ -60,6 +60,7 @@ SourcesByKey sources_for(std::vector<Problem> problems, const Architecture& targ
       add(family->operation().analysis_kernels(problem));
   for (const Problem& problem : problems) {
     const Operation& operation = *problem.operation;
+    add(operation.checking_kernels(problem, target));
     add(operation.kernels(problem, target, operation.default_config(problem, target)));
     for (const int compute_units : models) {
       DeviceInfo model;

@@ -40,7 +40,7 @@ json Runner::open_in_worker() {
 }
 
 Runner::Opened Runner::open(const WorkloadFamily& family, const Request& request) {
-  operation_ = family.name();
+  operation_ = family.operation().command_word();
   request_ = request;
   time_limit_.reset();
   const json opened = open_in_worker();

@@ -80,8 +80,9 @@ std::optional<Failure> Arrays::fetch_outputs(Coverage coverage) {
     const std::size_t skipped = is_whole ? 0 : output.bytes - 2 * end_bytes;
     if (auto failure = fetch(output, output.fetched, skipped)) return failure;
     const std::span bytes = std::span(output.fetched).subspan(output.start, output.bytes - skipped);
-    output.parts = {{0, is_whole ? bytes : bytes.first(end_bytes)}};
-    if (!is_whole) output.parts.push_back({end_bytes + skipped, bytes.last(end_bytes)});
+    const auto index = static_cast<std::size_t>(&output - outputs_.data());
+    output.parts = {{0, is_whole ? bytes : bytes.first(end_bytes), index}};
+    if (!is_whole) output.parts.push_back({end_bytes + skipped, bytes.last(end_bytes), index});
   }
   return std::nullopt;
 }

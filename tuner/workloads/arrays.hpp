@@ -26,6 +26,8 @@ class Arrays {
   struct Part {
     std::size_t offset;
     std::span<const std::byte> bytes;
+    /// Which of the outputs.
+    std::size_t output = 0;
   };
 
   explicit Arrays(Executor& executor) : executor_(executor) {}
@@ -53,6 +55,7 @@ class Arrays {
   std::optional<Failure> fetch_outputs(Coverage coverage);
   /// As last fetched, in the order in which they were added.
   const std::vector<Part>& output(std::size_t index) const { return outputs_.at(index).parts; }
+  std::size_t output_count() const { return outputs_.size(); }
 
   /// Slow: it reads them all back.
   std::optional<Failure> check_inputs();

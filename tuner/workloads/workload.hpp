@@ -84,7 +84,7 @@ class WorkloadFamily {
 using Catalog = std::vector<const WorkloadFamily*>;
 
 Catalog built_in_catalog();
-/// An unknown name is a usage error that lists the known ones.
+/// A name that ends in .json is a user's kernel. An unknown name is a usage error that lists the known ones.
 const WorkloadFamily& family_named(const Catalog& catalog, const std::string& name);
 
 }  // namespace kiln::tuner

@@ -7,6 +7,7 @@
 #include <kiln/error.hpp>
 #include <kiln/half.hpp>
 #include <kiln/handle.hpp>
+#include <kiln/kernel.hpp>
 #include <kiln/reductions.hpp>
 #include <kiln/sddmm.hpp>
 #include <kiln/views.hpp>

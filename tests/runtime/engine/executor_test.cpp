@@ -156,18 +156,18 @@ TEST(FirstUse, TunesBeforeTheFirstLaunchAndLeavesTheOperandsAlone) {
 TEST(FirstUse, AProblemThatTakesTooLongLeavesNothingBehindAndIsNotWaitedForAgain) {
   const Handle handle;
   SmallSddmm(handle).call();
-  const cache::Subject subject = open_cache().sightings().at(0).subject;
+  const Problem problem = executor(handle).last_variant()->problem;
   const TemporaryFolder scratch;
   const ScopedVariable temporary("TMPDIR", scratch.path().string());
   Settings settings = executor(handle).settings();
   testing::internal::CaptureStderr();
-  EXPECT_FALSE(tune_on_first_use(subject, device_info(), settings, Seconds(0.5)));
+  EXPECT_FALSE(tune_on_first_use(problem, device_info(), settings, Seconds(0.5)));
   EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("`kiln tune --seen` will do it"));
   EXPECT_TRUE(std::filesystem::is_empty(scratch.path()));
 
   // Under another name for the file, this process has not tried the problem yet.
   settings.cache = cache_file().parent_path() / "." / cache_file().filename();
-  EXPECT_FALSE(tune_on_first_use(subject, device_info(), settings));
+  EXPECT_FALSE(tune_on_first_use(problem, device_info(), settings));
   EXPECT_THAT(open_cache().winners(), IsEmpty());
 }
 

@@ -20,8 +20,11 @@ int gather_hosts(const tuner::WritableCache& own, Inspection& inspection) {
     if (host.layer != CacheFile::Layer::host) continue;
     try {
       const cache::Store source(host.path, cache::Access::read);
-      own.update(
-          [&](cache::Store& store) { inspection.merge_into(store).take_all(source, !host.distrust()); });
+      own.update([&](cache::Store& store) {
+        inspection.merge_into(store).take_all(source, !host.distrust());
+        for (const cache::KernelFile& declared : source.kernel_files())
+          if (!host.distrust()) store.put(declared);
+      });
     } catch (const cache::StoreError& error) {
       if (!error.suggests_damage()) throw;
       inspection.settings().log(LogLevel::warning, fmt::format("{}; its host will repair it", error.what()));

@@ -31,6 +31,8 @@ struct Story {
   std::vector<Kernel> kernels;
   std::vector<cache::Measurement> runners_up;
   std::vector<cache::Measurement> failures;
+  /// What `kiln compile` takes for its problem.
+  std::string compile_scope{};
 };
 
 std::vector<Kernel> kernels_of(const cache::Winner& winner, Inspection& inspection) {
@@ -61,6 +63,8 @@ std::vector<Story> stories_wanted(Inspection& inspection) {
     for (const cache::Winner& winner : winners) {
       Story& story = stories.emplace_back(Story{
           {winner, inspection.assessor().standing_of(winner)}, file, kernels_of(winner, inspection), {}, {}});
+      if (const std::optional<Space> space = inspection.assessor().space_of(winner.subject))
+        story.compile_scope = space->operation().command_scope(space->problem());
       for (cache::Measurement& trial : inspection.trials_of(story.winner, store))
         if (trial.config != winner.config)
           (trial.time_us ? story.runners_up : story.failures).push_back(std::move(trial));
@@ -188,9 +192,9 @@ void write_code(const std::vector<Story>& stories, const std::filesystem::path& 
   const cache::Subject& subject = stories.front().winner.subject;
   for (const auto& [source, code] : kernels_of_only(stories)) {
     if (!code)
-      throw std::runtime_error(fmt::format(
-          "no cache holds the code of {}; this adds it:\nkiln compile {} --problem {} --target {}",
-          source.entry, subject.operation, shell_word(subject.problem), subject.architecture));
+      throw std::runtime_error(
+          fmt::format("no cache holds the code of {}; this adds it:\nkiln compile {} --target {}",
+                      source.entry, stories.front().compile_scope, subject.architecture));
     constexpr const char* extensions[] = {".hsaco", ".cubin", ".so"};
     const std::filesystem::path file =
         folder /

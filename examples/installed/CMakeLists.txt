@@ -1,0 +1,9 @@
+cmake_minimum_required(VERSION 3.25)
+project(uses_kiln LANGUAGES C CXX)
+
+find_package(kiln 0.1 REQUIRED)
+
+add_executable(sddmm-c ../sddmm.c)
+target_link_libraries(sddmm-c PRIVATE kiln::kiln)
+add_executable(sddmm-cpp ../sddmm.cpp)
+target_link_libraries(sddmm-cpp PRIVATE kiln::kiln)

@@ -1,0 +1,15 @@
+#include <kiln/kernel.hpp>
+
+#include "runtime/api/boundary.hpp"
+#include "runtime/user/call.hpp"
+
+namespace kiln {
+
+Kernel::Kernel(const std::string& json_file) : operation_(&user::KernelOperation::load(json_file)) {}
+
+void Kernel::launch_untyped(const Handle& handle, const untyped::Argument* arguments,
+                            std::size_t count) const {
+  user::Call(*operation_, {arguments, count}).run(executor_of(handle.get()));
+}
+
+}  // namespace kiln

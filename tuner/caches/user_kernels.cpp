@@ -1,0 +1,39 @@
+#include "tuner/caches/user_kernels.hpp"
+
+#include <algorithm>
+
+#include "runtime/engine/cache_files.hpp"
+#include "runtime/support/error.hpp"
+#include "tuner/workloads/user.hpp"
+
+namespace kiln::tuner {
+namespace {
+
+std::vector<cache::KernelFile> kernel_files_in(const CacheFile& file) {
+  if (file.layer == CacheFile::Layer::site || file.distrust()) return {};
+  try {
+    file.check_journals();
+    return cache::Store(file.path, file.reading()).kernel_files();
+  } catch (const cache::StoreError&) {
+    // The command itself will say what is wrong, or repair it.
+    return {};
+  }
+}
+
+}  // namespace
+
+void add_known_kernels(Catalog& catalog, const Settings& settings) {
+  for (const CacheFile& file : cache_files(settings, Hosts::all)) {
+    for (const auto& [operation, path] : kernel_files_in(file)) {
+      if (std::ranges::count(catalog, operation, &WorkloadFamily::name) > 0) continue;
+      try {
+        if (const WorkloadFamily& family = user_family(path); family.name() == operation)
+          catalog.push_back(&family);
+      } catch (const Error& error) {
+        settings.log(LogLevel::warning, fmt::format("leaving out {}: {}", operation, error.what()));
+      }
+    }
+  }
+}
+
+}  // namespace kiln::tuner
