@@ -14,7 +14,7 @@ enum class Access {
   write
 };
 
-/// How long one wait for a lock may last.
+/// How long all waits for locks may last together.
 using Patience = std::chrono::milliseconds;
 
 }  // namespace kiln::cache

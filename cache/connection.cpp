@@ -54,10 +54,10 @@ Connection::~Connection() = default;
 /// SQLite's own handler sleeps ever longer, so that among many writers the one that waited longest starves.
 int Connection::wait_for_lock(void* connection, int earlier_tries) {
   Connection& self = *static_cast<Connection*>(connection);
-  const auto now = std::chrono::steady_clock::now();
-  if (earlier_tries == 0) self.waiting_since_ = now;
-  if (now - self.waiting_since_ >= self.patience_) return 0;
+  if (self.patience_ <= Patience()) return 0;
+  const auto start = std::chrono::steady_clock::now();
   std::this_thread::sleep_for(std::chrono::microseconds(100) * std::min(earlier_tries + 1, 20));
+  self.patience_ -= std::chrono::steady_clock::now() - start;
   return 1;
 }
 

@@ -89,8 +89,7 @@ class Connection {
   void with_statement(const std::string& query, const std::function<void(SQLite::Statement&)>& use);
 
   std::filesystem::path file_;
-  Patience patience_{};
-  std::chrono::steady_clock::time_point waiting_since_;
+  std::chrono::steady_clock::duration patience_{};
   std::unique_ptr<SQLite::Database> database_;
   std::map<std::string, SQLite::Statement> idle_statements_;
 };

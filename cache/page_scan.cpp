@@ -73,7 +73,8 @@ class Pages {
  public:
   explicit Pages(Connection& file) : file_(file) {
     const std::string header = file.raw_bytes(0, 18);
-    const std::size_t stated = header.size() == 18 ? Cursor(header, 16).big_endian(2) : 0;
+    std::size_t stated = header.size() == 18 ? Cursor(header, 16).big_endian(2) : 0;
+    if (stated == 1) stated = 1 << 16;
     if (header.starts_with("SQLite") && std::has_single_bit(stated) && stated >= 512) page_bytes_ = stated;
   }
 

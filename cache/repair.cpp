@@ -86,9 +86,15 @@ std::int64_t rebuild(Connection& damaged) {
   Store rebuilt = Store::empty(damaged.file());
   rebuilt.transact([&] {
     scan_pages(damaged, [&](const std::vector<RawValue>& record) {
-      for (const Shape& shape : shapes)
-        if (std::ranges::equal(record, shape.kinds, is_of_kind))
-          rebuilt.connection().execute(shape.insert, record);
+      // A user may have added columns.
+      const auto start_for = [&](const Shape& shape) {
+        return std::span(record).first(std::min(shape.kinds.size(), record.size()));
+      };
+      const Shape* shape = std::ranges::find_if(shapes, [&](const Shape& one) {
+        return std::ranges::equal(start_for(one), one.kinds, is_of_kind) &&
+               (one.kinds.size() > 2 || record.size() == 2);
+      });
+      if (shape != std::end(shapes)) rebuilt.connection().execute(shape->insert, start_for(*shape));
     });
     erase_damaged_code(rebuilt);
   });

@@ -3,6 +3,7 @@
 
 #include <SQLiteCpp/Statement.h>
 
+#include <span>
 #include <variant>
 
 #include "cache/digest.hpp"
@@ -46,7 +47,7 @@ class Parameters {
   void add(const RawBlob& blob) { add(Blob{blob.bytes}); }
   void add(std::monostate /*null*/) { statement_.bind(++index_); }
   void add(const std::optional<double>& value) { value ? add(*value) : add(std::monostate()); }
-  void add(const std::vector<RawValue>& values) {
+  void add(std::span<const RawValue> values) {
     for (const RawValue& value : values) std::visit([this](const auto& held) { add(held); }, value);
   }
   void add(const Subject& subject) {

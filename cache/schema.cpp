@@ -92,9 +92,16 @@ bool is_marked_as_ours(Connection& connection) {
   constexpr int user_version_at = 60;
   constexpr int application_id_at = 68;
   if (!connection.raw_bytes(0, 16).starts_with("SQLite format 3")) {
-    // The header has been hit, but the schema's text lies at the other end of the first page.
-    const std::string_view start_of_schema = std::string_view(formats[0].migration).substr(1, 120);
-    return connection.raw_bytes(0, 4096).find(start_of_schema) != std::string::npos;
+    // The header has been hit, but the schema's text lies at the other end of the first page. A dump or an
+    // archive has that text too, but not the first two tables' pages in their places.
+    constexpr int page = 4096;
+    const auto starts_table = [&](int at) {
+      return connection.raw_bytes(at, 1) == "\x02" || connection.raw_bytes(at, 1) == "\x0a";
+    };
+    const std::string first_page = connection.raw_bytes(0, page);
+    return first_page.find(std::string_view(formats[0].migration).substr(1, 120)) != std::string::npos &&
+           connection.raw_bytes(0, 3 * page).find('\0') != std::string::npos && starts_table(page) &&
+           starts_table(2 * page);
   }
   // Both are big-endian, so they compare as text.
   return connection.raw_bytes(application_id_at, 4) == "kiln" &&

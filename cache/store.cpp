@@ -151,10 +151,18 @@ std::vector<KernelFile> Store::kernel_files() const {
   return connection_->select<KernelFile>("SELECT * FROM kernel_files");
 }
 
-std::optional<Code> Store::code(const std::string& key, const std::optional<std::string>& compiler) const {
+std::vector<Code> Store::all_code(const std::string& key, const std::optional<std::string>& compiler) const {
+  std::vector<Code> all;
   for (CheckedCode& found : connection_->select<CheckedCode>("SELECT * FROM code WHERE key = ?", key))
-    if (found.is_intact && (!compiler || found.code.compiler == *compiler)) return std::move(found.code);
-  return std::nullopt;
+    if (found.is_intact && (!compiler || found.code.compiler == *compiler))
+      all.push_back(std::move(found.code));
+  return all;
+}
+
+std::optional<Code> Store::code(const std::string& key, const std::optional<std::string>& compiler) const {
+  std::vector<Code> all = all_code(key, compiler);
+  if (all.empty()) return std::nullopt;
+  return std::move(all.front());
 }
 
 std::int64_t Store::last_use(const std::string& key, const std::string& compiler) const {

@@ -66,6 +66,8 @@ class Store {
   std::vector<KernelFile> kernel_files() const;
 
   /// Without a compiler, any compiler's will do. An object that fails its checksum counts as absent.
+  std::vector<Code> all_code(const std::string& key, const std::optional<std::string>& compiler) const;
+  /// The first of those.
   std::optional<Code> code(const std::string& key, const std::optional<std::string>& compiler) const;
   /// 0 if never.
   std::int64_t last_use(const std::string& key, const std::string& compiler) const;

@@ -39,7 +39,7 @@ std::optional<cache::Winner> winner_of(const Problem& problem, const DeviceInfo&
 
 Agenda make_agenda(const Scope& scope, const Shard& shard, const Catalog& catalog, const DeviceInfo& device,
                    const Settings& settings, bool fresh) {
-  const Caches caches(settings, Hosts::all);
+  const Caches caches(settings, Caches::Reader::command);
   Assessor assessor(catalog, settings);
   assessor.add_target(device.architecture);
   const std::vector<Problem> stale = scope.has_grids()

@@ -53,7 +53,11 @@ bool attempt(const CacheFile& file, const Settings& settings, bool may_repair,
     use(is_impatient ? cache::Patience() : patience);
     return true;
   } catch (const cache::StoreError& error) {
-    settings.warn_once(fmt::format("{}; going on without it", error.what()), file.path);
+    const bool needs_command =
+        error.suggests_damage() && file.layer == CacheFile::Layer::user && file.is_shared;
+    settings.warn_once(fmt::format("{}; going on without it{}", error.what(),
+                                   needs_command ? ". If that lasts, `kiln cache prune` repairs it" : ""),
+                       file.path);
     bool needs_repair = false;
     with_trouble_of(file, [&](Trouble& trouble) {
       if (since(start) >= patience) trouble.impatient_until = after(impatience);

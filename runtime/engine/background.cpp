@@ -17,6 +17,8 @@ namespace {
 /// A program's first calls come in a burst, which the jobs should neither disturb nor split up.
 constexpr std::chrono::milliseconds delay{200};
 
+thread_local bool is_in_job = false;
+
 class Background {
  public:
   static Background& instance() {
@@ -27,6 +29,8 @@ class Background {
   void add(std::function<void()> job) {
     std::unique_lock lock(queue_mutex_);
     queue_.push_back(std::move(job));
+    // The loop that runs this job will come to that one.
+    if (is_in_job) return;
     if (is_exiting_) {
       lock.unlock();
       finish();
@@ -37,8 +41,10 @@ class Background {
 
   void finish() {
     const std::scoped_lock working(work_mutex_);
+    is_in_job = true;
     for (auto jobs = take_jobs(); !jobs.empty(); jobs = take_jobs())
       for (const std::function<void()>& job : jobs) job();
+    is_in_job = false;
   }
 
   void finish_for_good() {

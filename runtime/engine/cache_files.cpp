@@ -33,25 +33,34 @@ constexpr std::uint32_t network_file_systems[] = {
 
 bool is_ours(const struct stat& status) { return status.st_uid == geteuid() || status.st_uid == 0; }
 
-fs::path host_folder(const Settings& settings) { return settings.cache.string() + ".hosts"; }
+fs::path host_folder(const CacheFile& user) { return user.path.string() + ".hosts"; }
 
-fs::path own_host_file(const Settings& settings) {
+CacheFile own_host_file(const CacheFile& user) {
   std::string name = host_name();
   std::ranges::replace(name, '/', '_');
-  return host_folder(settings) / (name + ".db");
+  return CacheFile::at(host_folder(user) / (name + ".db"), Layer::host);
 }
 
-void add_other_hosts(const Settings& settings, std::vector<CacheFile>& files) {
+void add_other_hosts(std::vector<CacheFile>& files) {
   std::error_code missing;
-  std::vector<fs::path> found(fs::directory_iterator(host_folder(settings), missing),
+  std::vector<fs::path> found(fs::directory_iterator(host_folder(files.front()), missing),
                               fs::directory_iterator());
   std::ranges::sort(found);
-  for (fs::path& file : found)
-    if (file.extension() == ".db" && std::ranges::count(files, file, &CacheFile::path) == 0)
-      files.push_back({std::move(file), Layer::host, true});
+  for (const fs::path& path : found) {
+    CacheFile file = CacheFile::at(path, Layer::host);
+    file.is_shared = true;
+    if (path.extension() == ".db" && std::ranges::count(files, file.path, &CacheFile::path) == 0)
+      files.push_back(file);
+  }
 }
 
 }  // namespace
+
+CacheFile CacheFile::at(const fs::path& path, Layer layer) {
+  std::error_code unreadable;
+  const fs::path resolved = fs::weakly_canonical(path, unreadable);
+  return {unreadable ? path : resolved, layer};
+}
 
 std::optional<std::string> CacheFile::distrust() const {
   struct stat status{};
@@ -66,12 +75,14 @@ std::optional<std::string> CacheFile::distrust() const {
 }
 
 void CacheFile::check_journals() const {
-  if (layer == Layer::site) return;
   for (const char* suffix : {"-journal", "-wal"}) {
-    const std::string journal = path.string() + suffix;
-    struct stat status{};
-    if (lstat(journal.c_str(), &status) == 0 && !is_ours(status) && !distrust())
-      throw cache::StoreError(path, journal + " belongs to another user");
+    const std::string name = path.string() + suffix;
+    struct stat journal{};
+    struct stat file{};
+    if (lstat(name.c_str(), &journal) != 0 || is_ours(journal) || stat(path.c_str(), &file) != 0) continue;
+    const bool could_write_it = journal.st_uid == file.st_uid || (file.st_mode & S_IWOTH) != 0 ||
+                                (journal.st_gid == file.st_gid && (file.st_mode & S_IWGRP) != 0);
+    if (!could_write_it) throw cache::StoreError(path, name + " belongs to another user");
   }
 }
 
@@ -83,17 +94,18 @@ bool is_on_network(const fs::path& file) {
 }
 
 std::vector<CacheFile> cache_files(const Settings& settings, Hosts hosts) {
-  const auto is_shared = [&](const fs::path& file) {
-    return settings.caches_are_shared ? *settings.caches_are_shared : is_on_network(file);
-  };
   std::vector<CacheFile> files;
+  const auto add = [&](const fs::path& path, Layer layer) {
+    files.push_back(CacheFile::at(path, layer));
+    files.back().is_shared = settings.caches_are_shared ? *settings.caches_are_shared : is_on_network(path);
+  };
   if (!settings.cache.empty()) {
-    files.push_back({settings.cache, Layer::user, is_shared(settings.cache)});
-    if (files.front().is_shared) files.push_back({own_host_file(settings), Layer::host});
+    add(settings.cache, Layer::user);
+    if (files.front().is_shared) files.push_back(own_host_file(files.front()));
     // The file server itself sees a local disk, and its clients' files all the same.
-    if (hosts == Hosts::all) add_other_hosts(settings, files);
+    if (hosts == Hosts::all) add_other_hosts(files);
   }
-  for (const fs::path& file : settings.site_caches) files.push_back({file, Layer::site, is_shared(file)});
+  for (const fs::path& path : settings.site_caches) add(path, Layer::site);
   return files;
 }
 

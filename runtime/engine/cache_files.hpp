@@ -15,6 +15,9 @@ struct CacheFile {
   /// Other hosts may write it, and its locks may not hold them back.
   bool is_shared = false;
 
+  /// Follows links, as SQLite does, so that the checks look at the folder and journals that it uses.
+  static CacheFile at(const std::filesystem::path& path, Layer layer);
+
   cache::Access reading() const { return is_shared ? cache::Access::glance : cache::Access::read; }
   /// Why its code must not be loaded, if someone else could have written that.
   std::optional<std::string> distrust() const;

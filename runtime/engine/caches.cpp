@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "runtime/engine/attempt.hpp"
 #include "runtime/engine/bookkeeping.hpp"
 #include "runtime/engine/open_stores.hpp"
@@ -14,8 +16,10 @@ cache::Subject subject_of(const Problem& problem, const DeviceInfo& device) {
           problem.operation->to_text(problem)};
 }
 
-Caches::Caches(const Settings& settings, Hosts hosts)
-    : settings_(settings), files_(cache_files(settings, hosts)) {}
+Caches::Caches(const Settings& settings, Reader reader)
+    : settings_(settings),
+      reader_(reader),
+      files_(cache_files(settings, reader == Reader::call ? Hosts::own : Hosts::all)) {}
 
 const CacheFile* Caches::learning_file() const {
   if (!settings_.cache.empty()) return &files_[files_.front().is_shared ? 1 : 0];
@@ -25,6 +29,8 @@ const CacheFile* Caches::learning_file() const {
 void Caches::read(const CacheFile& file, const std::function<void(const cache::Store&)>& look) const {
   std::error_code unreadable;
   if (file.layer != Layer::site && !std::filesystem::exists(file.path, unreadable)) return;
+  if (reader_ == Reader::command && file.layer == Layer::user)
+    return read_store(file, cache::Store::usual_patience, look);
   attempt(file, settings_, &file == learning_file(),
           [&](cache::Patience patience) { read_store(file, patience, look); });
 }
@@ -35,20 +41,20 @@ void Caches::search(const std::function<bool(const cache::Store&, Layer)>& visit
     if (!is_done) read(file, [&](const cache::Store& store) { is_done = visit(store, file.layer); });
 }
 
-std::optional<cache::Code> Caches::find_code(const std::string& key,
-                                             const std::optional<std::string>& compiler) const {
-  std::optional<cache::Code> code;
+void Caches::find_code(const std::string& key, const std::optional<std::string>& compiler,
+                       const std::function<bool(const cache::Code&)>& take) const {
   for (const CacheFile& file : files_) {
     if (const std::optional<std::string> reason = file.distrust()) {
       settings_.warn_once(fmt::format("the code in {} is not used, since {}", file.path.string(), *reason));
       continue;
     }
-    read(file, [&](const cache::Store& store) { code = store.code(key, compiler); });
-    if (!code) continue;
-    if (file.layer != Layer::site) note_use(*learning_file(), settings_, *code);
-    break;
+    std::vector<cache::Code> found;
+    read(file, [&](const cache::Store& store) { found = store.all_code(key, compiler); });
+    const auto taken = std::ranges::find_if(found, take);
+    if (taken == found.end()) continue;
+    if (file.layer != Layer::site) note_use(*learning_file(), settings_, *taken);
+    return;
   }
-  return code;
 }
 
 bool Caches::update(const std::function<void(cache::Store&)>& change) const {

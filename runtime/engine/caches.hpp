@@ -17,13 +17,19 @@ class Caches {
  public:
   using Layer = CacheFile::Layer;
 
-  explicit Caches(const Settings& settings, Hosts hosts = Hosts::own);
+  /// A command reads every host's file, and fails if it cannot read the user's.
+  enum class Reader { call, command };
+
+  explicit Caches(const Settings& settings, Reader reader = Reader::call);
+
+  const Settings& settings() const { return settings_; }
 
   /// Visits the user's files and then the site's, until `visit` returns true.
   void search(const std::function<bool(const cache::Store&, Layer)>& visit) const;
-  /// Only from files that strangers cannot write.
-  std::optional<cache::Code> find_code(const std::string& key,
-                                       const std::optional<std::string>& compiler) const;
+  /// Offers each intact object to `take`, until that returns true. They come only from files that strangers
+  /// cannot write. Without a compiler, any compiler's will do.
+  void find_code(const std::string& key, const std::optional<std::string>& compiler,
+                 const std::function<bool(const cache::Code&)>& take) const;
 
   CompileTurn turn_to_compile(const std::string& key) const;
   /// Others can find it on return.
@@ -40,6 +46,7 @@ class Caches {
   const CacheFile* learning_file() const;
 
   const Settings& settings_;
+  Reader reader_;
   std::vector<CacheFile> files_;
 };
 

@@ -49,16 +49,17 @@ const Compiler* KernelLoader::compiler() {
 }
 
 Resource KernelLoader::load_stored(const std::string& key, const std::string& entry) {
-  const std::optional<cache::Code> code =
-      caches_.find_code(key, compiler() ? std::optional(compiler()->identity()) : std::nullopt);
-  try {
-    return code ? device_.load(code->bytes, entry) : nullptr;
-  } catch (const Error& error) {
-    if (!compiler()) throw;
-    settings_.warn_once(fmt::format("compiling {} again, as its stored code fails: {}", entry, error.what()),
-                        key);
-    return nullptr;
-  }
+  Resource kernel;
+  const auto loads = [&](const cache::Code& code) {
+    try {
+      kernel = device_.load(code.bytes, entry);
+    } catch (const Error& error) {
+      settings_.warn_once(fmt::format("passing over the stored code of {}: {}", entry, error.what()), key);
+    }
+    return kernel != nullptr;
+  };
+  caches_.find_code(key, compiler() ? std::optional(compiler()->identity()) : std::nullopt, loads);
+  return kernel;
 }
 
 Resource KernelLoader::compile(const KernelSource& source) {

@@ -49,8 +49,11 @@ void read_store(const CacheFile& file, cache::Patience patience,
                 const std::function<void(const cache::Store&)>& look) {
   const Stamp stamp = stamp_of(file.path);
   std::optional<cache::Store> store = take_idle(file.path, stamp);
-  if (!store) store.emplace(file.path, file.reading(), patience);
-  store->set_patience(patience);
+  if (store) {
+    store->set_patience(patience);
+  } else {
+    store.emplace(file.path, file.reading(), patience);
+  }
   store->snapshot([&] { look(*store); });
   // Only opening it again shows another host's changes, and a blank file is read through a stand-in.
   if (!file.is_shared && std::get<2>(stamp) > 0) keep_idle(stamp, *std::move(store));

@@ -1,5 +1,7 @@
 #include "runtime/engine/selection.hpp"
 
+#include <fmt/format.h>
+
 #include "runtime/engine/nearest.hpp"
 
 namespace kiln {
@@ -12,6 +14,10 @@ std::optional<Selection> own_winner(const Space& space, const cache::Subject& su
     if (std::optional<Config> config = winner ? space.admit(winner->config) : std::nullopt)
       selection = {*std::move(config),
                    layer == Caches::Layer::site ? ConfigSource::site : ConfigSource::tuned};
+    if (winner && !selection)
+      caches.settings().warn_once(
+          fmt::format("passing over a winner of {} in {}, as it is not legal; `kiln tune {}` replaces it",
+                      subject.operation, store.file().string(), subject.operation));
     return selection.has_value();
   });
   return selection;

@@ -95,6 +95,13 @@ TEST_F(Repair, KeepsATableWhoseRootIsLost) {
   EXPECT_GE(repair_and_check(), winner_count - winners_per_page);
 }
 
+TEST_F(Repair, KeepsEveryWinnerOfAFileThatItsUserHasReshaped) {
+  run_sql(cache_file(),
+          "ALTER TABLE winners ADD COLUMN note; UPDATE winners SET note = 'mine'; PRAGMA page_size = 65536; "
+          "VACUUM");
+  EXPECT_EQ(repair_and_check(), winner_count);
+}
+
 TEST_F(Repair, ReadsTheFirstFormat) {
   fs::remove(cache_file());
   run_sql(cache_file(), read_file(KILN_TESTS_DIR "/cache/format_1.sql").c_str());
@@ -126,8 +133,12 @@ TEST_F(Repair, LeavesAloneWhatIsNotItsOwn) {
     EXPECT_EQ(cache::repair(cache_file()), std::nullopt);
     EXPECT_TRUE(read_file(cache_file()) == before);
   }
-  write_file(cache_file(), "A letter.");
-  EXPECT_EQ(cache::repair(cache_file()), std::nullopt);
+  const std::string in_archive = std::string(512, '\0') + read_file(cache_file());
+  const std::string dump = read_file(KILN_TESTS_DIR "/cache/format_1.sql") + std::string(3 * page, '\n');
+  for (const std::string& content : {std::string("A letter."), in_archive, dump}) {
+    write_file(cache_file(), content);
+    EXPECT_EQ(cache::repair(cache_file()), std::nullopt);
+  }
   EXPECT_EQ(std::distance(fs::directory_iterator(cache_file().parent_path()), {}), 1);
 }
 

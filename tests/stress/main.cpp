@@ -64,7 +64,7 @@ void writer() {
     });
     fmt::print("{}\n", subject.problem);
     std::fflush(stdout);
-    caches.find_code(subject.problem, "compiler");
+    caches.find_code(subject.problem, "compiler", [](const cache::Code& /*code*/) { return true; });
   }
 }
 

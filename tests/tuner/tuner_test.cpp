@@ -136,6 +136,10 @@ TEST(Tuner, RepairsADamagedCacheRatherThanLoseItsResults) {
   EXPECT_THAT(execute({program("kiln-planted"), "tune", "planted", "--n", "3000"}),
               testing::FieldsAre(0, testing::_, HasSubstr("rebuilt with the 1 winners")));
   EXPECT_EQ(open_cache().winners().size(), 2U);
+
+  planted({"run", "planted", "--n", "9000"});
+  run_sql(cache_file(), "ALTER TABLE seen RENAME TO lost");
+  EXPECT_THAT(problems_in(planted({"tune", "--seen"})), ElementsAre("n=16384"));
 }
 
 TEST(Tuner, RefusesACallThatComputesNothing) {

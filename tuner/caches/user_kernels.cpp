@@ -22,7 +22,8 @@ std::vector<cache::KernelFile> kernel_files_in(const CacheFile& file) {
 
 }  // namespace
 
-void add_known_kernels(Catalog& catalog, const Settings& settings) {
+std::vector<std::string> add_known_kernels(Catalog& catalog, const Settings& settings) {
+  std::vector<std::string> left_out;
   for (const CacheFile& file : cache_files(settings, Hosts::all)) {
     for (const auto& [operation, path] : kernel_files_in(file)) {
       if (std::ranges::count(catalog, operation, &WorkloadFamily::name) > 0) continue;
@@ -30,10 +31,11 @@ void add_known_kernels(Catalog& catalog, const Settings& settings) {
         if (const WorkloadFamily& family = user_family(path); family.name() == operation)
           catalog.push_back(&family);
       } catch (const Error& error) {
-        settings.log(LogLevel::warning, fmt::format("leaving out {}: {}", operation, error.what()));
+        left_out.push_back(fmt::format("leaving out {}: {}", operation, error.what()));
       }
     }
   }
+  return left_out;
 }
 
 }  // namespace kiln::tuner

@@ -19,6 +19,10 @@ class WritableCache {
   void update(const std::function<void(cache::Store&)>& change) const;
   /// The same without a transaction.
   void use(const std::function<void(cache::Store&)>& action) const;
+  /// The same for reads through `Caches`.
+  void while_reading(const std::function<void()>& read) const {
+    use([&](cache::Store& /*store*/) { read(); });
+  }
   /// Checks the whole file, and repairs it if need be. Returns whether it did.
   bool repair() const;
 

@@ -54,8 +54,10 @@ class CommandLine {
     const bool is_built_in = std::ranges::count(catalog, scope.operation, &tuner::WorkloadFamily::name) > 0;
     // One old kernel that no longer compiles must not fail a deployment that has no use for it.
     const bool compiles_grids = command_ == compile && scope.operation.empty() && !scope.seen;
-    if (command_ != list_devices && !is_built_in && !compiles_grids)
-      tuner::add_known_kernels(catalog, Settings::from_environment());
+    if (command_ == list_devices || is_built_in || compiles_grids) return;
+    const Settings settings = Settings::from_environment();
+    for (const std::string& message : tuner::add_known_kernels(catalog, settings))
+      settings.log(LogLevel::warning, printable(message));
   }
 
   void add_device(CLI::App& command) {

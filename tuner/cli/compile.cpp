@@ -109,14 +109,19 @@ int compile(const Options& options) {
   std::ranges::transform(options.targets, targets.begin(), target_named);
   options.scope.families(options.catalog);
   const tuner::WritableCache cache(settings);
-  const Caches caches(settings, Hosts::all);
-  const std::vector<Problem> problems = problems_in(options, caches);
+  const Caches caches(settings, Caches::Reader::command);
+  std::vector<SourcesByKey> sources(targets.size());
+  cache.while_reading([&] {
+    const std::vector<Problem> problems = problems_in(options, caches);
+    std::ranges::transform(targets, sources.begin(), [&](const Architecture& target) {
+      return sources_for(problems, target, options, caches);
+    });
+  });
 
   tuner::catch_interrupts();
   nlohmann::ordered_json all = nlohmann::ordered_json::array();
-  for (const Architecture& target : targets) {
-    const nlohmann::ordered_json objects =
-        compile_for(target, sources_for(problems, target, options, caches), options, settings, cache);
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    const nlohmann::ordered_json objects = compile_for(targets[i], sources[i], options, settings, cache);
     all.insert(all.end(), objects.begin(), objects.end());
   }
   if (options.json) print_json({{"ok", true}, {"code", all}});

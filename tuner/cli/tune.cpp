@@ -122,11 +122,13 @@ int tune(const Options& options) {
   const Settings settings = Settings::from_environment();
   const tuner::Shard shard = tuner::Shard::parse(options.shard);
   options.scope.families(options.catalog);
-  // Before any reader can warn that it goes on without the cache.
   const tuner::WritableCache writable(settings);
   const DeviceInfo device = choose_device(options, shard, settings);
-  const auto [tasks, spared] =
-      tuner::make_agenda(options.scope, shard, options.catalog, device, settings, options.fresh);
+  tuner::Agenda agenda;
+  writable.while_reading([&] {
+    agenda = tuner::make_agenda(options.scope, shard, options.catalog, device, settings, options.fresh);
+  });
+  const auto& [tasks, spared] = agenda;
   if (tasks.empty() && spared == 0 && !options.json)
     fmt::print("Nothing to tune: {}.\n",
                shard.count > 1 ? "this shard has no share" : "no program has met a problem yet");

@@ -86,7 +86,10 @@ TEST_P(FailingDisk, StoresAndFindsOnlyWholeCode) {
     const Caches caches(own);
     const CompileTurn turn = caches.turn_to_compile(large.key);
     caches.keep(large);
-    EXPECT_EQ(caches.find_code(large.key, "one").value_or(large).bytes, large.bytes);
+    caches.find_code(large.key, "one", [&](const cache::Code& found) {
+      EXPECT_EQ(found.bytes, large.bytes);
+      return true;
+    });
   };
   EXPECT_GT(with_each_call_failing(use, [] { expect_sound(open_cache()); }), 60);
 }
@@ -187,7 +190,25 @@ TEST(Caches, StoredCodeThatDoesNotLoadIsCompiledAgain) {
   junk.bytes.assign(4096, '\0');
   open_cache().put(junk);
   EXPECT_THAT(warnings_of([&] { EXPECT_TRUE(run_unique_kernel(source)); }),
-              HasSubstr("its stored code fails"));
+              HasSubstr("passing over the stored code"));
+}
+
+TEST(Caches, WithoutACompilerCodeThatDoesNotLoadGivesWayToAnotherCompilers) {
+  const FreshDevice fresh;
+  const std::vector<KernelSource> source = unique_kernel();
+  cache::Code stored = Compiler::require(device_info().architecture).compile(source[0]);
+  open_cache().put(stored);
+  stored.compiler = "a first one";
+  stored.bytes = "junk";
+  open_cache().put(stored);
+  const ScopedVariable no_compiler("KILN_JIT", "off");
+  EXPECT_THAT(warnings_of([&] { run_unique_kernel(source); }), HasSubstr("passing over the stored code"));
+}
+
+TEST(Caches, AWinnerThatIsNoLongerLegalIsMentioned) {
+  tune();
+  run_sql(cache_file(), "UPDATE winners SET config = replace(config, '512', '513')");
+  EXPECT_THAT(warnings_of([] { EXPECT_EQ(call(), "default"); }), HasSubstr("`kiln tune sddmm` replaces it"));
 }
 
 TEST(Caches, AWinnerWithoutCodeOrCompilerGivesWayToTheDefault) {
@@ -204,7 +225,8 @@ bool code_is_loaded_from(const fs::path& file, bool as_site) {
   settings.log_level = LogLevel::off;
   settings.cache = as_site ? "" : file;
   if (as_site) settings.site_caches = {file};
-  const bool is_found = Caches(settings).find_code("key", "one").has_value();
+  bool is_found = false;
+  Caches(settings).find_code("key", "one", [&](const cache::Code& /*code*/) { return is_found = true; });
   finish_background_work();
   return is_found;
 }
@@ -231,6 +253,9 @@ TEST(Trust, AnotherUsersFileOrJournalIsNotTakenForOnesOwn) {
   write_file(journal, "planted");
   if (chown(journal.c_str(), stranger, stranger) != 0) GTEST_SKIP() << "only root can give a file away";
   EXPECT_FALSE(code_is_loaded_from(cache_file(), false));
+  EXPECT_FALSE(code_is_loaded_from(cache_file(), true));
+  fs::create_symlink(cache_file(), beside_cache("link.db"));
+  EXPECT_FALSE(code_is_loaded_from(beside_cache("link.db"), false));
   EXPECT_TRUE(fs::remove(journal));
   ASSERT_EQ(chown(cache_file().c_str(), stranger, stranger), 0);
   EXPECT_FALSE(code_is_loaded_from(cache_file(), false));

@@ -100,6 +100,23 @@ TEST_F(Processes, SixteenThreadsAndAForkAfterUseWork) {
   EXPECT_EQ(cache::Store(beside_cache("forked.db"), cache::Access::read).sightings().size(), 3U);
 }
 
+TEST_F(Processes, AShortOneEndsAndLeavesASoundCacheWhicheverPageIsDamaged) {
+  execute(small_dot());
+  run_sql(cache_file(), "DELETE FROM seen; UPDATE code_use SET used_at = 0");
+  const std::string whole = read_file(cache_file());
+  for (const char* table : {"winners", "seen", "code", "code_use", "kernel_files"}) {
+    write_file(cache_file(), whole);
+    const int page =
+        SQLite::Database(cache_file().string())
+            .execAndGet(fmt::format("SELECT rootpage FROM sqlite_schema WHERE name = '{}'", table));
+    overwrite(cache_file(), static_cast<std::size_t>(page - 1) * 4096, 4096);
+    const Ending ending = Process(small_dot(), Process::Group::own).finish(after(Seconds(60)));
+    ASSERT_TRUE(ending.succeeded) << table << ": " << ending.summary();
+    EXPECT_THAT(ending.output, HasSubstr("is rebuilt")) << table;
+    expect_sound(open_cache());
+  }
+}
+
 TEST(Process, MayForkBeforeItsFirstCallOrCallFromAStaticDestructor) {
   for (const char* name : {"fork_first", "static_destructor"}) {
     const ScopedVariable own("KILN_CACHE", beside_cache(name).string());

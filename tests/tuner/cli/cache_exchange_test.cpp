@@ -43,6 +43,26 @@ TEST(Export, NeverReplacesACacheInUseOrLeavesHalfAFile) {
   EXPECT_EQ(std::distance(fs::directory_iterator(cache_file().parent_path()), {}), 3);
 }
 
+TEST(Export, ReplacesADatabaseOnlyIfThatLosesNoWinnerAndWritesNoEmptySelection) {
+  const fs::path earlier = beside_cache("earlier.db");
+  open_cache().put(winner("a"));
+  kiln_json({"cache", "export", earlier});
+  open_cache().put(winner("b"));
+  EXPECT_EQ(kiln_json({"cache", "export", earlier}).at("winners"), 2);
+
+  cache::Store(earlier, cache::Access::write).put(winner("c"));
+  run_sql(beside_cache("foreign.db"), "CREATE TABLE notes (text)");
+  const std::string before = read_file(earlier);
+  EXPECT_THAT(run_kiln({"cache", "export", earlier}),
+              FieldsAre(1, "", HasSubstr("it has 1 winners that this cache lacks")));
+  EXPECT_THAT(run_kiln({"cache", "report", earlier}), FieldsAre(1, "", HasSubstr("it is a database")));
+  EXPECT_THAT(run_kiln({"cache", "export", beside_cache("foreign.db")}),
+              FieldsAre(1, "", HasSubstr("another program's")));
+  EXPECT_TRUE(read_file(earlier) == before);
+  EXPECT_THAT(run_kiln({"cache", "export", "-", "--operation", "mistyped"}),
+              FieldsAre(1, "", HasSubstr("no winner matches")));
+}
+
 TEST(Import, TakesAllOrNothing) {
   cache::Store(beside_cache("good.db"), cache::Access::write).put(winner("a"));
   fs::copy_file(beside_cache("good.db"), beside_cache("broken.db"));

@@ -42,6 +42,14 @@ TEST(CacheCommands, CreateNoCacheToInspect) {
   EXPECT_TRUE(std::filesystem::is_empty(cache_file().parent_path()));
 }
 
+TEST(CacheCommands, AMissingSiteCacheFailsOnlyVerify) {
+  open_cache().put(winner("a"));
+  const Arguments site{"KILN_SITE_CACHE=missing.db"};
+  EXPECT_THAT(run_kiln({"cache", "list"}, site),
+              testing::FieldsAre(0, HasSubstr("Winners: 1"), HasSubstr("missing.db")));
+  EXPECT_EQ(run_kiln({"cache", "verify"}, site).status, 1);
+}
+
 TEST(CacheShow, ExplainsAWinnerAndGivesItsSourceAndCode) {
   const Arguments problem{"dot", "--n", "100"};
   const json tuned = kiln_json(Arguments{"tune", "--budget", "1ms"} + problem).at("tuned").at(0);

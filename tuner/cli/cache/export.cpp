@@ -37,6 +37,8 @@ Counts export_json(const fs::path& target, const Inspection& inspection) {
   for_each_own(inspection, [&](const CacheFile& file, const cache::Store& store) {
     if (file.layer == CacheFile::Layer::user) winners = inspection.wanted_winners(store);
   });
+  if (winners.empty() && inspection.has_filter())
+    throw std::runtime_error("no winner matches, so nothing is written");
   write_text(target, inspection, cache::winners_as_json(winners));
   return {.winners_taken = static_cast<int>(winners.size())};
 }

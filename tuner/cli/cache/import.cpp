@@ -46,7 +46,7 @@ Sources read_sources(const std::vector<std::string>& files, const Settings& sett
         std::ranges::move(cache::winners_from_json(*text), std::back_inserter(sources.winners));
       } else {
         // Naming a file shows as much trust as listing it as a site's.
-        sources.databases.push_back({file, CacheFile::Layer::site});
+        sources.databases.push_back(CacheFile::at(file, CacheFile::Layer::site));
         Inspection::open(sources.databases.back());
       }
     } catch (const std::invalid_argument& error) {

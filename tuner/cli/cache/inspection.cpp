@@ -34,8 +34,14 @@ Inspection::Inspection(const Options& options)
       assessor_(options.catalog, settings_),
       files_(cache_files(settings_, Hosts::all)),
       problems_(problems_named(options)) {
-  std::erase_if(files_, [](const CacheFile& file) {
-    return file.layer != CacheFile::Layer::site && !std::filesystem::exists(file.path);
+  std::erase_if(files_, [this](const CacheFile& file) {
+    if (std::filesystem::exists(file.path)) return false;
+    if (file.layer == CacheFile::Layer::site) {
+      settings_.log(LogLevel::warning,
+                    printable(fmt::format("the site cache {} does not exist", file.path.string())));
+      lacks_site_cache_ = true;
+    }
+    return true;
   });
 }
 

@@ -16,8 +16,9 @@ class Inspection {
 
   const Settings& settings() const { return settings_; }
   tuner::Assessor& assessor() { return assessor_; }
-  /// The user's, each host's and the site's. Of the first two kinds, only those that exist.
+  /// The user's, each host's and the site's, as far as they exist.
   const std::vector<CacheFile>& files() const { return files_; }
+  bool lacks_site_cache() const { return lacks_site_cache_; }
   static cache::Store open(const CacheFile& file);
   cache::Merge merge_into(cache::Store& store) {
     return {store, [this](const cache::Winner& winner) { return assessor_.is_usable(winner); }};
@@ -38,6 +39,7 @@ class Inspection {
   Settings settings_ = Settings::from_environment();
   tuner::Assessor assessor_;
   std::vector<CacheFile> files_;
+  bool lacks_site_cache_ = false;
   std::optional<std::set<std::string>> problems_;
 };
 

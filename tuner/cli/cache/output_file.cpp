@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 
@@ -20,6 +21,32 @@ namespace fs = std::filesystem;
 
 bool is_special(const fs::path& file) { return fs::exists(file) && !fs::is_regular_file(file); }
 
+bool is_database(const fs::path& file) {
+  std::string start(15, '\0');
+  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == "SQLite format 3";
+}
+
+/// Export for import is an easy slip.
+void check_nothing_is_lost(const fs::path& target, const fs::path& draft) {
+  if (!is_database(target)) return;
+  const std::string advice = "; remove it first if it should go";
+  if (!is_database(draft)) refuse(target, "it is a database" + advice);
+  try {
+    const cache::Store next(draft, cache::Access::glance);
+    const auto lost = std::ranges::count_if(
+        cache::Store(target, cache::Access::glance).winners(), [&](const cache::Winner& winner) {
+          const std::optional<cache::Winner> successor = next.winner(winner.subject);
+          return !successor || successor->tuned_at < winner.tuned_at;
+        });
+    if (lost > 0)
+      refuse(target,
+             fmt::format("it has {} winners that this cache lacks or has only older{}", lost, advice));
+  } catch (const cache::StoreError& error) {
+    refuse(target, error.what() + advice);
+  }
+}
+
 }  // namespace
 
 void replace_file(const fs::path& target, const Inspection& inspection,
@@ -27,7 +54,7 @@ void replace_file(const fs::path& target, const Inspection& inspection,
   if (is_special(target)) refuse(target, "it is not a file");
   const fs::path place = fs::weakly_canonical(fs::absolute(target));
   for (const CacheFile& file : cache_files(inspection.settings(), Hosts::all))
-    if (fs::weakly_canonical(file.path) == place) refuse(target, "it is a cache in use");
+    if (file.path == place) refuse(target, "it is a cache in use");
   // SQLite would play it into the new file.
   if (fs::exists(place.string() + "-journal")) refuse(target, "it is a database with a write under way");
 
@@ -37,6 +64,7 @@ void replace_file(const fs::path& target, const Inspection& inspection,
   if (!created) refuse(target, std::strerror(errno));
   try {
     fill(draft);
+    check_nothing_is_lost(target, draft);
     if (fsync(created.get()) != 0) refuse(target, std::strerror(errno));
     if (fs::exists(place)) fs::permissions(draft, fs::status(place).permissions());
     fs::rename(draft, place);

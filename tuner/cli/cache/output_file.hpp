@@ -7,7 +7,7 @@
 namespace kiln::cli {
 
 /// Has `fill` make the file under another name, and puts it in place only once it is whole. A cache in use is
-/// refused as the target.
+/// refused as the target, and so is any database but an older state of the new one.
 void replace_file(const std::filesystem::path& target, const Inspection& inspection,
                   const std::function<void(const std::filesystem::path&)>& fill);
 

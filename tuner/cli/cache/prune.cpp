@@ -19,6 +19,7 @@ int gather_hosts(const tuner::WritableCache& own, Inspection& inspection) {
   for (const CacheFile& host : inspection.files()) {
     if (host.layer != CacheFile::Layer::host) continue;
     try {
+      host.check_journals();
       const cache::Store source(host.path, cache::Access::read);
       own.update([&](cache::Store& store) {
         inspection.merge_into(store).take_all(source, !host.distrust());

@@ -56,13 +56,15 @@ int verify_cache(const Options& options) {
     if (!options.json) print_findings(file, findings);
   }
   if (options.json) {
-    print_json({{"ok", is_sound}, {"files", files}});
+    print_json({{"ok", is_sound && !inspection.lacks_site_cache()}, {"files", files}});
   } else if (!is_sound) {
-    print_line("If the file is kiln's, `kiln cache prune` with KILN_CACHE naming it repairs it.");
+    print_line(
+        "`kiln cache prune` repairs the file that KILN_CACHE names. If it cannot tell that one for kiln's, "
+        "move it away.");
   } else if (files.empty()) {
     print_line("There is no cache yet.");
   }
-  return is_sound ? 0 : 1;
+  return is_sound && !inspection.lacks_site_cache() ? 0 : 1;
 }
 
 }  // namespace kiln::cli
