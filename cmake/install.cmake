@@ -4,6 +4,7 @@ include(CMakePackageConfigHelpers)
 install(TARGETS kiln EXPORT kiln INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY runtime/include/ TYPE INCLUDE)
 install(DIRECTORY docs examples TYPE DOC)
+install(DIRECTORY kernel_sources/common DESTINATION ${CMAKE_INSTALL_DOCDIR}/kernel_sources)
 install(FILES README.md CHANGELOG.md TYPE DOC)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/kiln)

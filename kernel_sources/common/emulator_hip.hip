@@ -12,6 +12,8 @@
 #define __noinline__
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
+using dim3 = kiln::emulator::Coordinates;
+
 constexpr int warpSize = kiln::wave_size;
 
 #define KILN_VECTORS(name, T)                                                   \
@@ -62,6 +64,14 @@ inline float rsqrtf(float x) { return 1 / __builtin_sqrtf(x); }
 inline double rsqrt(double x) { return 1 / __builtin_sqrt(x); }
 inline float __expf(float x) { return __builtin_expf(x); }
 inline float __logf(float x) { return __builtin_logf(x); }
+inline float __sinf(float x) { return __builtin_sinf(x); }
+inline float __cosf(float x) { return __builtin_cosf(x); }
+inline float __powf(float x, float y) { return __builtin_powf(x, y); }
+inline void sincosf(float x, float* sine, float* cosine) { __builtin_sincosf(x, sine, cosine); }
+inline void sincos(double x, double* sine, double* cosine) { __builtin_sincos(x, sine, cosine); }
+inline float ldexpf(float x, int power) { return __builtin_ldexpf(x, power); }
+inline float __saturatef(float x) { return __builtin_fminf(__builtin_fmaxf(x, 0), 1); }
+inline int __float2int_rn(float x) { return static_cast<int>(__builtin_rintf(x)); }
 inline float __fdividef(float x, float y) { return x / y; }
 inline bool isnan(double x) { return __builtin_isnan(x) != 0; }
 inline bool isinf(double x) { return __builtin_isinf(x) != 0; }
@@ -113,6 +123,21 @@ inline int lane() {
 }
 
 }  // namespace kiln::emulator
+
+inline int __syncthreads_count(int condition) {
+  static int count;
+  __syncthreads();
+  count = 0;
+  __syncthreads();
+  count += condition != 0 ? 1 : 0;
+  __syncthreads();
+  return count;
+}
+
+inline int __syncthreads_or(int condition) { return __syncthreads_count(condition) > 0 ? 1 : 0; }
+inline int __syncthreads_and(int condition) {
+  return __syncthreads_count(condition == 0 ? 1 : 0) == 0 ? 1 : 0;
+}
 
 template <class T>
 T __shfl(T value, int source, int width = warpSize) {

@@ -22,6 +22,8 @@ struct Host {
   void (*poll)();
   /// Reports a write that could end such a wait.
   void (*publish)();
+  /// From now on barriers and shuffles do not wait for the caller, which must return.
+  void (*leave)();
 };
 
 /// Exported by each code object as `kiln_emulator_entry`.

@@ -1,6 +1,7 @@
 // What a user's kernel gets for <hip/hip_runtime.h>: the part of HIP's language that all back ends have.
 #pragma once
 
+#include "common/limits.hip"
 #include "common/platform.hip"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are HIP's names.
@@ -8,8 +9,11 @@
 #ifdef KILN_EMULATOR
 #include "common/emulator_hip.hip"
 #define KILN_KERNEL_AS_FUNCTION
+// The capture is an error outside a function, where this would run before there is any shared memory.
+#define KILN_EXTERN_SHARED(name, ...) auto* const name = [&] { return kiln::dynamic_shared<__VA_ARGS__>(); }()
 #else
-#define KILN_KERNEL_AS_FUNCTION __device__ __attribute__((always_inline))
+#define KILN_KERNEL_AS_FUNCTION KILN_DEVICE
+#define KILN_EXTERN_SHARED(name, ...) extern __shared__ __attribute__((aligned(16))) __VA_ARGS__ name[]
 #endif
 
 // Some versions of hipRTC declare these too, with the same types.
@@ -23,6 +27,11 @@ using int64_t = long long;
 using uint64_t = unsigned long long;
 using size_t = decltype(sizeof(0));
 using ptrdiff_t = long;
+using intptr_t = long;
+using uintptr_t = unsigned long;
+using uchar = unsigned char;
+using ushort = unsigned short;
+using uint = unsigned;
 
 #ifndef hipThreadIdx_x
 #define hipThreadIdx_x threadIdx.x
@@ -41,6 +50,10 @@ using ptrdiff_t = long;
 
 // NOLINTNEXTLINE(bugprone-std-namespace-modification): there is no standard library here.
 namespace std {
+// clang-format off
+using ::abs, ::ceil, ::cos, ::erf, ::exp, ::fabs, ::floor, ::fma, ::fmax, ::fmin, ::isfinite, ::isinf, ::isnan, ::log,
+    ::max, ::min, ::pow, ::round, ::sin, ::sqrt, ::tanh;
+// clang-format on
 using ::int16_t;
 using ::int32_t;
 using ::int64_t;
@@ -53,6 +66,7 @@ using ::uint8_t;
 }  // namespace std
 
 #ifdef __CUDACC_RTC__
+#define warpSize 32
 #define __shfl(...) __shfl_sync(~0U, __VA_ARGS__)
 #define __shfl_up(...) __shfl_up_sync(~0U, __VA_ARGS__)
 #define __shfl_down(...) __shfl_down_sync(~0U, __VA_ARGS__)
@@ -62,22 +76,19 @@ using ::uint8_t;
 #define __all(...) __all_sync(~0U, __VA_ARGS__)
 #endif
 
+#if defined(KILN_EMULATOR) || defined(__CUDACC_RTC__)
+#include "common/vector_operators.hip"
+#endif
+
 // NOLINTEND(bugprone-reserved-identifier)
 
 namespace kiln {
 
-/// `long` and `long long` are both 64 bits, and a kernel may spell its array either way.
-template <class Spelled, class Other>
-struct EitherLong {
-  KILN_DEVICE operator Spelled*() const { return values; }
-  KILN_DEVICE operator Other*() const { return reinterpret_cast<Other*>(values); }
-
-  Spelled* values;
-};
-
-KILN_DEVICE EitherLong<i64, long> either_long(i64* values) { return {values}; }
-KILN_DEVICE EitherLong<const i64, const long> either_long(const i64* values) { return {values}; }
-KILN_DEVICE EitherLong<u64, unsigned long> either_long(u64* values) { return {values}; }
-KILN_DEVICE EitherLong<const u64, const unsigned long> either_long(const u64* values) { return {values}; }
+/// A GPU's barriers and shuffles do not wait for a thread that has returned. The emulator has to be told.
+KILN_DEVICE void leave_block() {
+#ifdef KILN_EMULATOR
+  kiln_emulator_host->leave();
+#endif
+}
 
 }  // namespace kiln

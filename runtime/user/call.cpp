@@ -42,6 +42,7 @@ Call::Call(const KernelOperation& operation, std::span<const Argument> arguments
   values_ = operation.values_of(problem_);
   for (std::size_t i = 0; i < parameters.size(); ++i)
     parameters[i].length ? take_array(parameters[i], arguments[i]) : take_scalar(parameters[i], arguments[i]);
+  operation.set_buckets(values_, problem_);
   // There is always an array, so the struct has a pointer's alignment.
   packed_bytes_ = round_up(packed_bytes_, sizeof(void*));
   for (std::size_t i = 0; i < parameters.size(); ++i) check_length(parameters[i], arguments[i]);

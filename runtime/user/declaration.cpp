@@ -23,9 +23,8 @@ struct Use {
   const char* reason;
 };
 
-constexpr Use for_variant{
-    of_problem | of_config,
-    "a variant serves a whole bucket, so this may use only tunables, exact sizes, sizeof and wave_size"};
+constexpr Use for_variant{of_problem | of_config,
+                          "a variant serves a whole bucket, so use its largest value, as in bucket(n)"};
 constexpr Use for_launch{of_problem | of_config | of_call | of_device, "only a fill has it"};
 constexpr Use for_length{of_problem | of_call,
                          "all variants share the operands, so this may use only sizes and sizeof"};
@@ -63,9 +62,8 @@ class Reader {
     }
     read_name(top);
     if (const auto tolerance = top.find("tolerance")) {
-      if (!tolerance->value().is_number() || tolerance->value() < 0)
-        tolerance->refuse("it must be a number from 0");
-      result_.tolerance = tolerance->value();
+      result_.tolerance = tolerance->real();
+      if (result_.tolerance < 0) tolerance->refuse("it must not be negative");
     }
     return std::move(result_);
   }
@@ -136,6 +134,7 @@ class Reader {
     if (size.typical % size.multiple_of != 0)
       node["typical"].refuse(fmt::format("it must be a multiple of {}", size.multiple_of));
     names_[name] = {next_trait(node), buckets ? of_call : of_problem};
+    names_[fmt::format("bucket({})", name)] = {place::first_bucket + next_trait(node), of_config};
     result_.sizes.push_back(size);
   }
 
@@ -207,11 +206,17 @@ class Reader {
     if (fill && read.direction == Direction::out)
       fill->refuse(R"(an array that starts with values has the direction "inout")");
     // Random numbers in an index would take a kernel anywhere.
-    if (!fill && read.direction != Direction::out && !read.type_variable && is_integer(read.type))
+    const bool may_be_integer =
+        read.type_variable ? std::ranges::any_of(result_.types[*read.type_variable].choices, is_integer)
+                           : is_integer(read.type);
+    if (!fill && read.direction != Direction::out && may_be_integer)
       node.refuse(R"(an integer needs a "fill" to be tuned with, such as 0, "i" or "random % 100")");
     if (!fill || fill->value() == "random") return;
-    if (fill->value().is_number()) {
-      read.fill = fill->value().get<double>();
+    if (fill->value().is_array()) {
+      const std::vector<JsonNode> ends = fill->elements(2, 2);
+      read.fill = RandomFill{std::pair(ends[0].real(), ends[1].real())};
+    } else if (fill->value().is_number()) {
+      read.fill = fill->real();
     } else {
       read.fill = expression(*fill, for_fill);
     }

@@ -14,10 +14,12 @@ constexpr std::size_t most_parameters = 64;
 
 /// What expressions read. First come a problem's traits, which are the types, as their sizes in bytes, and
 /// the sizes.
-using Values = std::array<std::int64_t, Problem::most_traits + most_tunables + 4>;
+using Values = std::array<std::int64_t, 2 * Problem::most_traits + most_tunables + 4>;
 
 namespace place {
-constexpr std::size_t first_tunable = Problem::most_traits;
+/// By trait, the largest value that a size has within the problem.
+constexpr std::size_t first_bucket = Problem::most_traits;
+constexpr std::size_t first_tunable = first_bucket + Problem::most_traits;
 constexpr std::size_t wave_size = first_tunable + most_tunables;
 constexpr std::size_t compute_units = wave_size + 1;
 constexpr std::size_t element = wave_size + 2;
@@ -43,7 +45,10 @@ struct Size {
 
 enum class Direction { in, out, inout };
 
-struct RandomFill {};
+struct RandomFill {
+  /// Without one, the range suits the type.
+  std::optional<std::pair<double, double>> range;
+};
 
 struct Parameter {
   std::string name;

@@ -37,10 +37,11 @@ class Expression::Parser {
 
   /// A sign comes before any that it starts with.
   static constexpr Operator operators[] = {
-      {"||", 1, Kind::either},  {"&&", 2, Kind::both},     {"==", 3, Kind::equal},   {"!=", 3, Kind::unequal},
-      {"<=", 4, Kind::at_most}, {">=", 4, Kind::at_least}, {"<", 4, Kind::less},     {">", 4, Kind::greater},
-      {"+", 5, Kind::add},      {"-", 5, Kind::subtract},  {"*", 6, Kind::multiply}, {"/", 6, Kind::divide},
-      {"%", 6, Kind::remainder}};
+      {"||", 1, Kind::either},  {"&&", 2, Kind::both},       {"==", 3, Kind::equal},
+      {"!=", 3, Kind::unequal}, {"<<", 5, Kind::shift_left}, {">>", 5, Kind::shift_right},
+      {"<=", 4, Kind::at_most}, {">=", 4, Kind::at_least},   {"<", 4, Kind::less},
+      {">", 4, Kind::greater},  {"+", 6, Kind::add},         {"-", 6, Kind::subtract},
+      {"*", 7, Kind::multiply}, {"/", 7, Kind::divide},      {"%", 7, Kind::remainder}};
 
   [[noreturn]] void refuse(std::string_view expected) const {
     fail(kiln_status_invalid_value, "{}: in '{}', expected {} {}", into_.origin_, into_.text_, expected,
@@ -104,8 +105,8 @@ class Expression::Parser {
   std::size_t starting_with(std::string name) {
     if (const auto number = parse_number<std::int64_t>(name)) return add({Kind::number, *number});
     if (take("(")) {
-      if (name != "sizeof") return call(name);
-      name = fmt::format("sizeof({})", word());
+      if (name != "sizeof" && name != "bucket") return call(name);
+      name = fmt::format("{}({})", name, word());
       expect(")");
     }
     return add({Kind::name, static_cast<std::int64_t>(resolve_(name))});
@@ -121,8 +122,8 @@ class Expression::Parser {
       expect(")");
       return add({kind, 0, left, right});
     }
-    fail(kiln_status_invalid_value, "{}: unknown function '{}'; there are ceil_div, min, max and sizeof",
-         into_.origin_, name);
+    fail(kiln_status_invalid_value,
+         "{}: unknown function '{}'; there are bucket, ceil_div, max, min and sizeof", into_.origin_, name);
   }
 
   Expression& into_;
@@ -189,6 +190,11 @@ std::int64_t Expression::combine(Kind kind, std::int64_t left, std::int64_t righ
       return std::min(left, right);
     case Kind::max:
       return std::max(left, right);
+    case Kind::shift_left:
+      return unless(right < 0 || right > 62 ||
+                    __builtin_mul_overflow(left, std::int64_t{1} << right, &result));
+    case Kind::shift_right:
+      return right < 0 || right > 63 ? unless(true) : left >> right;
     case Kind::add:
       return unless(__builtin_add_overflow(left, right, &result));
     case Kind::subtract:

@@ -8,11 +8,11 @@
 
 namespace kiln::user {
 
-/// An expression on 64-bit integers, as in C: + - * / %, comparisons, && || ! and ?:, with `min`, `max` and
-/// `ceil_div`. Evaluating it allocates nothing, and any thread may.
+/// An expression on 64-bit integers, as in C: + - * / % << >>, comparisons, && || ! and ?:, with `min`, `max`
+/// and `ceil_div`. Evaluating it allocates nothing, and any thread may.
 class Expression {
  public:
-  /// Gives the place of a name's value, or throws. It is asked for `sizeof(T)` as one name.
+  /// Gives the place of a name's value, or throws. It is asked for `sizeof(T)` or `bucket(n)` as one name.
   using Resolve = std::function<std::size_t(const std::string&)>;
 
   /// `origin` starts its errors.
@@ -42,6 +42,8 @@ class Expression {
     at_least,
     add,
     subtract,
+    shift_left,
+    shift_right,
     multiply,
     divide,
     remainder,

@@ -83,6 +83,11 @@ std::string JsonNode::text() const {
   return *value_;
 }
 
+double JsonNode::real() const {
+  require(value_->is_number(), "a number");
+  return *value_;
+}
+
 std::int64_t JsonNode::integer(std::int64_t least, std::int64_t most) const {
   require(value_->is_number_integer() && value_->get<double>() >= static_cast<double>(least) &&
               value_->get<double>() <= static_cast<double>(most),

@@ -30,6 +30,7 @@ class JsonNode {
   std::vector<JsonNode> elements(std::size_t least, std::size_t most) const;
 
   std::string text() const;
+  double real() const;
   std::int64_t integer(std::int64_t least, std::int64_t most) const;
   /// Its text's place among the choices.
   std::size_t one_of(const std::vector<std::string>& choices) const;

@@ -75,7 +75,15 @@ Values KernelOperation::values_of(const Problem& problem) const {
   for (std::size_t i = 0; i < declaration_.types.size(); ++i)
     values[i] = static_cast<std::int64_t>(
         facts_of(declaration_.types[i].choices[static_cast<std::size_t>(problem[i])]).bytes);
+  set_buckets(values, problem);
   return values;
+}
+
+void KernelOperation::set_buckets(Values& values, const Problem& problem) const {
+  for (std::size_t i = 0; i < declaration_.sizes.size(); ++i) {
+    const std::size_t trait = declaration_.trait_of_size(i);
+    values[place::first_bucket + trait] = std::min(problem[trait], declaration_.sizes[i].most);
+  }
 }
 
 void KernelOperation::add_config(Values& values, const Architecture& architecture, const Config& config) {
@@ -145,9 +153,13 @@ std::vector<Problem> KernelOperation::standard_grid() const {
     typical.traits[declaration_.trait_of_size(i)] =
         declaration_.sizes[i].trait_for(declaration_.sizes[i].typical);
   std::vector<Problem> grid{typical};
-  for (std::size_t type = 1; !declaration_.types.empty() && type < declaration_.types.front().choices.size();
-       ++type)
-    grid.emplace_back(typical).traits[0] = static_cast<std::int64_t>(type);
+  constexpr std::size_t most_problems = 256;
+  for (std::size_t variable = 0; variable < declaration_.types.size(); ++variable) {
+    const std::vector<Problem> so_far = grid;
+    for (std::int64_t type = 1; type < std::ssize(declaration_.types[variable].choices); ++type)
+      for (const Problem& problem : so_far)
+        if (grid.size() < most_problems) grid.emplace_back(problem).traits[variable] = type;
+  }
   return grid;
 }
 

@@ -21,10 +21,10 @@ class KernelOperation final : public Operation {
   Config default_config(const Problem& problem, const Architecture& architecture) const override;
   std::vector<KernelSource> kernels(const Problem& problem, const Architecture& architecture,
                                     const Config& config) const override;
-  /// The typical sizes, in each type of the first variable.
+  /// The typical sizes, in each choice of types.
   std::vector<Problem> standard_grid() const override;
-  /// Doublings of bucketed sizes. Another type or exact size is out of reach.
-  double reach() const override { return 4; }
+  /// A variant has been checked in its own bucket only.
+  double reach() const override { return 0; }
 
   /// The reference, or else the default.
   std::vector<KernelSource> checking_kernels(const Problem& problem,
@@ -35,6 +35,7 @@ class KernelOperation final : public Operation {
 
   /// With the problem's own sizes, which for a bucketed one is the bucket.
   Values values_of(const Problem& problem) const;
+  void set_buckets(Values& values, const Problem& problem) const;
   static void add_config(Values& values, const Architecture& architecture, const Config& config);
 
  private:

@@ -1,6 +1,7 @@
 #include "runtime/user/sources.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 
 #include "runtime/support/error.hpp"
@@ -16,8 +17,9 @@ constexpr std::uintmax_t largest_file = 4 << 20;
 constexpr std::size_t most_files = 500;
 
 /// Neither run-time compiler has these, and all that a kernel needs of them is in kiln's stand-in.
-constexpr std::string_view standard_headers[] = {"hip/hip_runtime.h", "cstdint",  "stdint.h",
-                                                 "cstddef",           "stddef.h", "math.h"};
+constexpr std::string_view standard_headers[] = {
+    "hip/hip_runtime.h", "cfloat",   "climits", "cmath",    "cstddef",  "cstdint", "cstdio",
+    "float.h",           "limits.h", "math.h",  "stddef.h", "stdint.h", "stdio.h"};
 
 /// The name that the line includes, if it is such a line.
 std::optional<std::string> included_by(std::string_view line) {
@@ -29,6 +31,18 @@ std::optional<std::string> included_by(std::string_view line) {
   const std::size_t end = line.find_first_of("\">", 1);
   if (end == std::string_view::npos || (line.front() != '"' && line.front() != '<')) return std::nullopt;
   return std::string(line.substr(1, end - 1));
+}
+
+/// A declaration of dynamic shared memory goes through a macro, which the emulator can define.
+std::string with_shared_as_macro(std::string_view line) {
+  const std::size_t start = line.find("extern __shared__ ");
+  const std::size_t end = line.find("[];", start);
+  if (start == std::string_view::npos || end == std::string_view::npos) return std::string(line);
+  std::string_view declared = line.substr(start, end - start).substr(std::strlen("extern __shared__ "));
+  if (declared.starts_with("__align__(")) declared.remove_prefix(declared.find(')') + 1);
+  const std::size_t name = declared.find_last_of(" *") + 1;
+  return fmt::format("{}KILN_EXTERN_SHARED({}, {}){}", line.substr(0, start), declared.substr(name),
+                     declared.substr(0, name), line.substr(end + 2));
 }
 
 class Gatherer {
@@ -44,7 +58,7 @@ class Gatherer {
     if (index == most_files) fail(kiln_status_invalid_value, "a kernel may include {} files", most_files);
     sources.files.push_back({known->second, ""});
     const std::string text = read_text(folder_ / file);
-    for (const std::string_view word : words_in(text)) sources.words.emplace(word);
+    note_words(text);
 
     std::string shown = file.lexically_normal();
     std::ranges::replace_if(
@@ -59,11 +73,29 @@ class Gatherer {
   Sources sources;
 
  private:
+  void note_words(std::string_view text) {
+    const auto add_words = [](std::string_view part, auto& words) {
+      for (const std::string_view word : words_in(part)) words.emplace(word);
+    };
+    add_words(text, sources.words);
+    for (const std::string_view word : words_in(text)) {
+      const std::string_view rest = text.substr(static_cast<std::size_t>(word.end() - text.begin()));
+      if (word == "template" &&
+          rest.substr(std::min(rest.find_first_not_of(" \n"), rest.size())).starts_with('<'))
+        add_words(rest.substr(0, rest.find('>')), sources.template_words);
+    }
+    for (std::string_view line : split(text, '\n')) {
+      line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+      if (line.starts_with("#if") || line.starts_with("#elif"))
+        add_words(line.substr(0, line.find("//")), sources.condition_words);
+    }
+  }
+
   /// A file that is not found is left to the compiler, since the line may be in a comment or under #if.
   std::string with_include_renamed(std::string_view line, const fs::path& beside) {
     const std::optional<std::string> name = included_by(line);
     const std::optional<std::string> renamed = name ? find(*name, beside) : std::nullopt;
-    if (!name || !renamed) return std::string(line);
+    if (!name || !renamed) return with_shared_as_macro(line);
     return fmt::format("#include \"{}\"{}", *renamed,
                        line.substr(line.find_first_of("\">", line.find_first_of("\"<") + 1) + 1));
   }

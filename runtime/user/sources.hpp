@@ -19,6 +19,9 @@ struct Sources {
   std::set<std::string> embedded;
   /// Every identifier in them.
   std::set<std::string, std::less<>> words;
+  /// Those in a template's list of parameters, and those in a preprocessor's condition.
+  std::set<std::string, std::less<>> template_words;
+  std::set<std::string, std::less<>> condition_words;
 
   static Sources read(const std::filesystem::path& folder, const std::string& source);
 };

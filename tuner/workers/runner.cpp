@@ -32,7 +32,8 @@ json Runner::open_in_worker() {
         {{"do", "open"}, {"device", ordinal_}, {"operation", operation_}, {"request", request_}},
         generous_limit);
   } catch (const WorkerLost& lost) {
-    fail(kiln_status_internal_error, "while making the operands, the runner {}", lost.what());
+    fail(kiln_status_internal_error,
+         "while making the operands and running any reference on them, the runner {}", lost.what());
   } catch (const Error&) {
     worker_.stop();
     throw;

@@ -38,11 +38,11 @@ std::string to_text(T value) {
 
 /// Of two values whose bytes differ.
 template <class T>
-double relative_error(T value, T expected, double mean_size) {
+double relative_error(T value, T expected, double modest_size) {
   if (std::is_integral_v<T> || is_poison(value) || is_poison(expected)) return INFINITY;
   if (std::isnan(size_of(widen(value))) && std::isnan(size_of(widen(expected)))) return 0;
   const double distance = size_of(widen(value) - widen(expected));
-  return distance == 0 ? 0 : distance / (size_of(widen(expected)) + mean_size);
+  return distance == 0 ? 0 : distance / (size_of(widen(expected)) + modest_size);
 }
 
 }  // namespace
@@ -54,14 +54,19 @@ RecordedOutput::RecordedOutput(std::string name, ValueType type, std::span<const
       bytes_(bytes.begin(), bytes.end()),
       tolerance_(tolerance.value_or(usual_tolerance(type))) {
   user::with_host_type(type_, [&]<class T>(T /*zero*/) {
-    double sum = 0;
-    double count = 0;
-    for (const T value : values_in<T>(bytes_)) {
-      if (is_poison(value) || !std::isfinite(size_of(widen(value)))) continue;
-      sum += size_of(widen(value));
-      ++count;
-    }
-    mean_size_ = sum / std::max(count, 1.0);
+    const std::span<const T> values = values_in<T>(bytes_);
+    const auto is_number = [](T value) { return !is_poison(value) && std::isfinite(size_of(widen(value))); };
+    has_number_ = std::ranges::any_of(values, is_number);
+    constexpr std::int64_t samples = 1 << 12;
+    Random random(1);
+    std::vector<double> sizes;
+    for (std::int64_t i = 0; i < samples && !values.empty(); ++i)
+      if (const T value = values.begin()[random.below(std::ssize(values))];
+          is_number(value) && size_of(widen(value)) > 0)
+        sizes.push_back(size_of(widen(value)));
+    // The lower quartile, since masks of huge values would let a mean or a median excuse anything.
+    std::ranges::sort(sizes);
+    if (!sizes.empty()) modest_size_ = sizes[sizes.size() / 4];
   });
 }
 
@@ -78,7 +83,7 @@ Verdict RecordedOutput::judge(const Arrays::Part& part, double slack) const {
     double worst = 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
       if (std::ranges::equal(bytes_of(values[i]), bytes_of(expected[i]))) continue;
-      const double error = relative_error(values[i], expected[i], mean_size_);
+      const double error = relative_error(values[i], expected[i], modest_size_);
       if (std::isfinite(error)) worst = std::max(worst, error);
       if (error <= slack * tolerance_) continue;
       return {Failure{is_poison(values[i]) ? outcome::unwritten : outcome::wrong_value,

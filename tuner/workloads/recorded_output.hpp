@@ -14,8 +14,10 @@ class RecordedOutput {
                  std::optional<double> tolerance);
 
   bool is_untouched() const;
-  /// Integers must be equal. Another value may differ by the tolerance, times its own size plus the array's
-  /// mean size.
+  /// Whether all that was written is infinite or NaN.
+  bool has_no_number() const { return !has_number_ && !is_untouched(); }
+  /// Integers must be equal. Another value may differ by the tolerance, times its own size plus a modest one
+  /// for the array, which allows for sums that cancel.
   Verdict judge(const Arrays::Part& part, double slack) const;
 
  private:
@@ -23,7 +25,8 @@ class RecordedOutput {
   user::ValueType type_;
   std::vector<std::byte> bytes_;
   double tolerance_;
-  double mean_size_ = 0;
+  double modest_size_ = 0;
+  bool has_number_ = false;
 };
 
 }  // namespace kiln::tuner

@@ -57,15 +57,6 @@ Shape shape_of(const KernelOperation& operation, const Request& request) {
 }
 
 template <class T>
-T random_value(Random& random) {
-  if constexpr (std::is_integral_v<T>) {
-    return static_cast<T>(random.below(100));
-  } else {
-    return narrow<T>({random.signed_unit(), is_complex<T> ? random.signed_unit() : 0});
-  }
-}
-
-template <class T>
 std::vector<T> filled(const Parameter& parameter, ValueType type, std::int64_t count, user::Values values,
                       Random& random) {
   const auto [least, most] = user::range_of(type);
@@ -83,8 +74,17 @@ std::vector<T> filled(const Parameter& parameter, ValueType type, std::int64_t c
       values[user::place::random] = random.below(std::int64_t{1} << 53);
       element = held(static_cast<long double>((*expression)(values)));
     }
-  } else if (!constant) {
-    for (T& element : elements) element = random_value<T>(random);
+  } else if (const auto* drawn = std::get_if<user::RandomFill>(&parameter.fill)) {
+    const auto [from, to] =
+        drawn->range.value_or(std::is_integral_v<T> ? std::pair(0.0, 100.0) : std::pair(-1.0, 1.0));
+    const auto draw = [&, from = from, to = to] { return from + (to - from) * random.unit(); };
+    for (T& element : elements) {
+      if constexpr (std::is_integral_v<T>) {
+        element = held(std::floor(draw()));
+      } else {
+        element = narrow<T>({draw(), is_complex<T> ? draw() : 0});
+      }
+    }
   }
   return elements;
 }
@@ -163,6 +163,11 @@ class UserWorkload final : public Workload {
       if (parameter.direction == Direction::in) continue;
       recorded_.emplace_back(parameter.name, type_of(parameter),
                              arrays_.output(recorded_.size()).front().bytes, declaration_.tolerance);
+      if (recorded_.back().has_no_number())
+        fail(
+            kiln_status_invalid_value,
+            R"(on {}, {} wrote nothing finite to {}, so no variant can be checked; a "fill" such as [0.1, 1] may help)",
+            label(), who, parameter.name);
       has_room = has_room || length_of(parameter) > 0;
     }
     if (has_room && std::ranges::all_of(recorded_, &RecordedOutput::is_untouched))

@@ -59,10 +59,7 @@ class Scheduler {
         shared_(shape.shared_bytes),
         threads_(volume(shape.threads)),
         waves_(divide_up(threads_.size(), wave_size_)) {
-    for (std::size_t i = 0; i < threads_.size(); ++i) {
-      threads_[i].index = coordinates_of(i, shape.threads);
-      waves_[i / wave_size_].lanes.push_back(i);
-    }
+    for (std::size_t i = 0; i < threads_.size(); ++i) threads_[i].index = coordinates_of(i, shape.threads);
     host_ = {.thread_index = {},
              .block_index = {},
              .block_size = {shape.threads.x, shape.threads.y, shape.threads.z},
@@ -73,7 +70,8 @@ class Scheduler {
              .shuffle_xor = [](unsigned long long bits, int mask) { return active->shuffle_xor(bits, mask); },
              .ballot = [](bool condition) { return active->ballot(condition); },
              .poll = [] { active->poll(); },
-             .publish = [] { active->fruitless_polls_ = 0; }};
+             .publish = [] { active->fruitless_polls_ = 0; },
+             .leave = [] { active->leave(); }};
   }
 
   void run() {
@@ -121,6 +119,8 @@ class Scheduler {
   void run_block(std::size_t block) {
     host_.block_index = coordinates_of(block, shape_.blocks);
     shared_.poison();
+    present_ = threads_.size();
+    for (Wave& wave : waves_) wave.lanes.clear();
     for (std::size_t i = 0; i < threads_.size(); ++i) start_thread(i);
     release_block();
     std::size_t unfinished = threads_.size();
@@ -142,6 +142,7 @@ class Scheduler {
 
   void start_thread(std::size_t thread) {
     threads_[thread].shuffles = 0;
+    waves_[thread / wave_size_].lanes.push_back(thread);
     threads_[thread].fiber = {std::allocator_arg, KeptStack(thread), [this](context::fiber&& scheduler) {
                                 scheduler_ = std::move(scheduler);
                                 entry_.run(arguments_);
@@ -164,7 +165,7 @@ class Scheduler {
   }
 
   void sync_block() {
-    if (++at_block_barrier_ == threads_.size()) release_block();
+    if (++at_block_barrier_ == present_) release_block();
     suspend();
   }
 
@@ -194,6 +195,16 @@ class Scheduler {
     return wave.votes;
   }
 
+  void leave() {
+    Wave& wave = waves_[current_ / wave_size_];
+    std::erase(wave.lanes, current_);
+    if (wave.waiting > 0 && wave.waiting == wave.lanes.size()) {
+      wave.votes = wave.votes_so_far;
+      release(wave);
+    }
+    if (--present_ > 0 && at_block_barrier_ == present_) release_block();
+  }
+
   void poll() {
     ++fruitless_polls_;
     runnable_.push_front(current_);
@@ -213,6 +224,7 @@ class Scheduler {
   std::vector<Thread> threads_;
   std::vector<Wave> waves_;
   std::deque<std::size_t> runnable_;
+  std::size_t present_ = 0;
   std::size_t at_block_barrier_ = 0;
   std::size_t current_ = 0;
   std::size_t fruitless_polls_ = 0;

@@ -20,7 +20,8 @@ TEST(Declaration, AMistakeIsNamedWithItsPlace) {
       {R"({"grid": null})", R"("grid" is missing)"},
       {R"({"source": "missing.hip"})", "missing.hip: No such file"},
       {R"({"grid": "m / THREADS"})",
-       "grid: unknown name 'm'; the names here are STYLE, THREADS, compute_units, n, sizeof(T), wave_size"},
+       "grid: unknown name 'm'; the names here are STYLE, THREADS, bucket(n), compute_units, n, sizeof(T), "
+       "wave_size"},
       {R"({"grid": [1, 2, 3, 4]})", "a list of 1 to 3"},
       {R"({"constraints": ["n % THREADS == 0"]})",
        "constraints[0]: n cannot be used here: a variant serves a whole bucket"},
@@ -75,6 +76,14 @@ TEST(Declaration, AConfigThatDividesByZeroIsLeftOutAndTheDefaultIsTheFirstLegalO
   const Space space(operation.standard_grid().front(), architecture_named("sm_90"));
   EXPECT_THAT(space.configs(), ElementsAre(Config{64, 1}, Config{64, 2}, Config{128, 1}, Config{128, 2}));
   EXPECT_THAT(space.default_config(), ElementsAre(64, 1));
+}
+
+TEST(Declaration, AConstraintSeesTheTopOfABucketAndNoWinnerLeavesItsOwn) {
+  const std::string file = write_scale(
+      R"json({"constraints": ["THREADS >= bucket(n)"], "sizes": {"n": {"typical": 64, "max": 100}}})json");
+  kiln_json({"tune", file, "--size", "n=20"});
+  EXPECT_EQ(kiln_json({"run", file, "--size", "n=40"}).at("config_from"), "default");
+  EXPECT_EQ(kiln_json({"run", file, "--size", "n=65"}).at("config"), "THREADS=128 STYLE=0");
 }
 
 TEST(Sources, AnEditToAnIncludeMissesButAMoveOrAnEditorsHabitsDoNot) {

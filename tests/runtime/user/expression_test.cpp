@@ -22,6 +22,8 @@ TEST(Expression, ComputesAsCDoes) {
   KILN_EXPECT_AS_IN_C((n + 3) / 4 * -n);
   KILN_EXPECT_AS_IN_C(-n / 2 + -n % 2);
   KILN_EXPECT_AS_IN_C(n * 3000000000 * 1000000 + 1);
+  EXPECT_EQ(value_of("1 << n + 1 >> 2 < 65"), 1);
+  EXPECT_EQ(value_of("n >> 1 << 4"), 48);
   EXPECT_EQ(value_of("n < 7 || n <= 7 && n != 6"), 1);
   EXPECT_EQ(value_of("n == 7 || n > 7 && n >= 8"), 1);
   EXPECT_EQ(value_of("!n + !(n - 7) + (n > 7) + (n >= 7)"), 2);
@@ -40,6 +42,7 @@ TEST(Expression, NamesItsFault) {
                                                        {"ceil_div(n, 0)", "divides by zero"},
                                                        {"n * 9223372036854775807", "overflows"},
                                                        {"(-9223372036854775807 - 1) % -1", "overflows"},
+                                                       {"n << 62", "overflows"},
                                                        {"", "expected a number or a name at the end"},
                                                        {"n +", "expected a number or a name"},
                                                        {"(n", "expected ')'"},

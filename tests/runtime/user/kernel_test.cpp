@@ -71,6 +71,38 @@ TEST_P(UserTarget, ACompileErrorShowsTheUsersFileAndLine) {
               HasSubstr("that the JSON file declares"));
 }
 
+TEST_P(UserTarget, ADeclarationMustSuitTheKernelAndTheSourceMustLeaveTunablesAlone) {
+  const auto error = [&](const std::string& source, const char* changes = "{}") {
+    const std::string file = write_scale(changes);
+    write_file(beside_cache("scale.hip"), source);
+    return error_of([&] { compile(file); });
+  };
+  const auto kernel = [](const char* parameters) {
+    return fmt::format("__global__ void scale({}) {{}}\n", parameters);
+  };
+  EXPECT_EQ(error(kernel("double2* y, T* x, const T factor, size_t n")), "no error");
+  EXPECT_THAT(error(kernel("T* y, T* x, int n, T factor")),
+              HasSubstr("argument 3, factor, is declared as a scalar of f64"));
+  EXPECT_THAT(error(kernel("T* y, T* x, T factor, short n")),
+              HasSubstr("argument 4, n, is declared as a scalar of i32"));
+  EXPECT_THAT(error(kernel("T* y, long* x, T factor, int n")),
+              HasSubstr("argument 2, x, is declared as an array of f64"));
+  EXPECT_THAT(error(kernel("T* y, T* x, T factor")), HasSubstr("4 arguments are declared"));
+
+  const std::string usual = kernel("T* y, T* x, T factor, int n");
+  EXPECT_THAT(error("#define THREADS 32\n" + usual), HasSubstr("the source defines THREADS itself"));
+  EXPECT_EQ(
+      error(
+          "#ifndef THREADS\n#define THREADS 32\n#endif\n#if THREADS != 64\n#error\n#endif\ntemplate <int N>" +
+              usual,
+          R"({"entry": "scale<THREADS>"})"),
+      "no error");
+  EXPECT_EQ(error("template <int THREADS> struct Helper {};\nusing Mine = Helper<THREADS>;\n" + usual),
+            "no error");
+  EXPECT_THAT(error("template <int THREADS> struct Helper {};\n#if THREADS\n#endif\n" + usual),
+              HasSubstr("cannot be a macro for #if"));
+}
+
 TEST(Kernel, AWrongArgumentIsNamedWithWhatItIsAndShouldBe) {
   const Kernel scale(write_scale(R"({"sizes": {"n": {"multiple_of": 2}}})"));
   const Handle handle;

@@ -1,6 +1,8 @@
 // Uses what HIP programs commonly do. Each thread t of one block of two waves writes its results in a row.
 #include <hip/hip_runtime.h>
 
+#include <cfloat>
+#include <cmath>
 #include <cstdint>
 
 #include "common/lanes.hip"
@@ -14,10 +16,12 @@ __host__ __device__ __forceinline__ int twice(int x) { return 2 * x; }
 extern "C" __global__ void __launch_bounds__(1024)
     ordinary(int32_t* __restrict__ rows, unsigned long* counters, float* sum, std::uint8_t small,
              double large) {
-  __shared__ int mirror[2 * 64];
+  extern __shared__ int mirror[];
+  __shared__ float per_wave[128 / warpSize];
   const int t = hipThreadIdx_y * hipBlockDim_x + hipThreadIdx_x;
   mirror[t] = t;
-  __syncthreads();
+  per_wave[t / warpSize] = -INFINITY;
+  const uint odd = __syncthreads_count(t % 2);
   int* row = rows + size_t(t) * 10;
   row[0] = mirror[2 * warpSize - 1 - t];
   row[1] = __shfl(t, 3);
@@ -25,12 +29,13 @@ extern "C" __global__ void __launch_bounds__(1024)
   row[3] = __shfl_up(t, 1);
   row[4] = __shfl_xor(t, 5, 16);
   row[5] = __popcll(__ballot(t % 4 == 0)) + 100 * __all(t >= 0) + 1000 * __any(t == 1);
-  const float4 quad = make_float4(1, 2, 3, sqrtf(16) + fabsf(-1) + expf(0));
+  float4 quad = make_float4(1, 2, 3, std::sqrt(16.0F) + fabsf(-1) + expf(0)) * 2.0F;
+  quad -= quad / make_float4(2, 2, 2, 2);
   row[6] = static_cast<int>(quad.w) + min(t, 1) + twice(weights[t % 2]) + __popc(7U) + __ffs(8);
   row[7] = kiln::LaneGroup<4>::sum(t);
   row[8] = small + static_cast<int>(large) + RADIUS;
 #if FANCY
-  row[9] = 1;
+  row[9] = per_wave[0] < -FLT_MAX && odd == warpSize && M_PI < UINT32_MAX ? 1 : 0;
 #endif
   atomicAdd(sum, 0.5F);
   auto* wide = reinterpret_cast<unsigned long long*>(counters);
@@ -39,6 +44,8 @@ extern "C" __global__ void __launch_bounds__(1024)
   atomicCAS(wide + 2, 0ULL, 9ULL);
   atomicOr(wide + 3, 1ULL << t % 8);
   __threadfence();
+  if (t % warpSize >= 8) return;
+  row[9] += __shfl_xor(t, 1, 8) == (t ^ 1) ? 0 : 100;
 }
 
 }  // namespace mine

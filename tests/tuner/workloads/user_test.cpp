@@ -49,6 +49,20 @@ TEST(UserKernel, AWrongDefaultIsAnErrorUnlessWithinTheTolerance) {
               FieldsAre(1, "", HasSubstr("the default config wrote nothing")));
 }
 
+TEST(UserKernel, NeitherAMaskNorNaNsExcuseAWrongVariant) {
+  const std::string masked = write_scale("{}", "y[i] = i % 2 == 0 ? T(-1e9) : STYLE == 1 ? T(777) : x[i];");
+  EXPECT_THAT(run_kiln({"run", masked, "--config", "THREADS=64 STYLE=1"}),
+              FieldsAre(1, HasSubstr("y[1] is 777"), ""));
+
+  const char* root = "y[i] = sqrt(x[i] - 2);";
+  EXPECT_THAT(run_kiln({"run", write_scale("{}", root)}),
+              FieldsAre(1, "", HasSubstr("wrote nothing finite to y")));
+  json declaration = json::parse(read_file(beside_cache("scale.json")));
+  declaration["arguments"][1]["fill"] = {2, 3};
+  write_file(beside_cache("scale.json"), declaration.dump());
+  EXPECT_EQ(kiln_json({"run", beside_cache("scale.json")}).at("ok"), true);
+}
+
 TEST(UserKernel, EveryOutputIsCheckedOnFilledOperands) {
   write_file(beside_cache("count.hip"), R"(
     __global__ void count(float* total, int* bins, const int* at, const long* offsets, int n) {
