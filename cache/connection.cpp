@@ -79,7 +79,10 @@ void Connection::run_script(const std::string& sql) {
 }
 
 void Connection::transact(Access access, const std::function<void()>& action) {
-  if (sqlite3_get_autocommit(database_->getHandle()) == 0) return action();
+  if (sqlite3_get_autocommit(database_->getHandle()) == 0) {
+    action();
+    return;
+  }
   // A writer takes its lock at the start: SQLite does not wait when a transaction that has read wants to
   // write.
   execute(access == Access::write ? "BEGIN IMMEDIATE" : "BEGIN");

@@ -37,8 +37,11 @@ void Merge::take_all(const Store& source, bool trusts_code) {
     from.for_each<Sighting>("SELECT * FROM seen ORDER BY rowid", put_counting(counts_.sightings));
     from.for_each<CodeUse>("SELECT * FROM code_use", [this](const CodeUse& use) { into_.put(use); });
     from.for_each<CheckedCode>("SELECT * FROM code", [&](const CheckedCode& checked) {
-      if (checked.is_intact && trusts_code) return put_counting(counts_.code_objects)(checked.code);
-      ++counts_.code_refused;
+      if (checked.is_intact && trusts_code) {
+        put_counting(counts_.code_objects)(checked.code);
+      } else {
+        ++counts_.code_refused;
+      }
     });
   });
 }

@@ -117,7 +117,7 @@ std::vector<int> Store::models(const std::string& operation, const std::string& 
         "SELECT compute_units FROM winners WHERE operation = ? AND architecture = ? AND compute_units > ? "
         "ORDER BY compute_units",
         operation, architecture, last);
-    if (next <= last) return found;
+    if (!next || *next <= last) return found;
     found.push_back(static_cast<int>(last = *next));
   }
 }

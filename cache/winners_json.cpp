@@ -112,8 +112,9 @@ class Reader {
   }
 
   void on_top(Event event, const json& value) {
-    if (event == Event::key) return note_key(top_keys_, value, value == "kiln_winners" || value == "winners");
-    if (top_keys_.back() == "winners") {
+    if (event == Event::key) {
+      note_key(top_keys_, value, value == "kiln_winners" || value == "winners");
+    } else if (top_keys_.back() == "winners") {
       is_in_list_ = event == Event::array_start;
       if (!is_in_list_ && event != Event::array_end) refuse("\"winners\" must be an array");
     } else if (value.is_number_unsigned() && value > json_format) {
@@ -140,7 +141,10 @@ class Reader {
     const auto fields = fields_of(entry_);
     const std::string& key = event == Event::key ? value.get_ref<const std::string&>() : entry_keys_.back();
     const auto* const field = std::ranges::find(fields, key, &Field::name);
-    if (event == Event::key) return note_key(entry_keys_, key, field != fields.end());
+    if (event == Event::key) {
+      note_key(entry_keys_, key, field != fields.end());
+      return;
+    }
     // At the start of an object or an array the value is a blank, which suits no field.
     const std::string wanted = std::visit([&](auto* place) { return assign(*place, value); }, field->value);
     if (!wanted.empty()) refuse(fmt::format("\"{}\" must be {}", key, wanted));
@@ -156,7 +160,7 @@ class Reader {
 }  // namespace
 
 std::string winners_as_json(std::span<const Winner> winners) {
-  std::string text = fmt::format("{{\"kiln_winners\": {}, \"winners\": [", json_format);
+  std::string text = fmt::format(R"({{"kiln_winners": {}, "winners": [)", json_format);
   const char* separator = "\n";
   for (Winner winner : winners) {
     nlohmann::ordered_json entry;

@@ -48,7 +48,7 @@ using uint = unsigned;
 #define hipGridDim_z gridDim.z
 #endif
 
-// NOLINTNEXTLINE(bugprone-std-namespace-modification): there is no standard library here.
+// NOLINTBEGIN(bugprone-std-namespace-modification): there is no standard library here.
 namespace std {
 // clang-format off
 using ::abs, ::ceil, ::cos, ::erf, ::exp, ::fabs, ::floor, ::fma, ::fmax, ::fmin, ::isfinite, ::isinf, ::isnan, ::log,
@@ -64,6 +64,7 @@ using ::uint32_t;
 using ::uint64_t;
 using ::uint8_t;
 }  // namespace std
+// NOLINTEND(bugprone-std-namespace-modification)
 
 #ifdef __CUDACC_RTC__
 #define warpSize 32

@@ -29,8 +29,10 @@ const CacheFile* Caches::learning_file() const {
 void Caches::read(const CacheFile& file, const std::function<void(const cache::Store&)>& look) const {
   std::error_code unreadable;
   if (file.layer != Layer::site && !std::filesystem::exists(file.path, unreadable)) return;
-  if (reader_ == Reader::command && file.layer == Layer::user)
-    return read_store(file, cache::Store::usual_patience, look);
+  if (reader_ == Reader::command && file.layer == Layer::user) {
+    read_store(file, cache::Store::usual_patience, look);
+    return;
+  }
   attempt(file, settings_, &file == learning_file(),
           [&](cache::Patience patience) { read_store(file, patience, look); });
 }
@@ -58,7 +60,7 @@ void Caches::find_code(const std::string& key, const std::optional<std::string>&
 }
 
 bool Caches::update(const std::function<void(cache::Store&)>& change) const {
-  return learning_file() && attempt_change(*learning_file(), settings_, change);
+  return learning_file() != nullptr && attempt_change(*learning_file(), settings_, change);
 }
 
 CompileTurn Caches::turn_to_compile(const std::string& key) const {

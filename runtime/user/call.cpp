@@ -115,7 +115,7 @@ void Call::take_array(const Parameter& parameter, const Argument& given) {
 }
 
 void Call::check_length(const Parameter& parameter, const Argument& given) const {
-  const bool is_null = parameter.length && !value_in<const void*>(given);
+  const bool is_null = parameter.length && value_in<const void*>(given) == nullptr;
   if (!parameter.length || (given.length == SIZE_MAX && !is_null)) return;
   const std::int64_t length = (*parameter.length)(values_);
   if (std::cmp_less_equal(length, is_null ? 0 : given.length)) return;

@@ -145,7 +145,7 @@ std::int64_t Expression::operator()(std::span<const std::int64_t> values) const 
 
 bool Expression::holds(std::span<const std::int64_t> values) const {
   const char* fault = nullptr;
-  return evaluate(nodes_.back(), values, fault) != 0 && !fault;
+  return evaluate(nodes_.back(), values, fault) != 0 && fault == nullptr;
 }
 
 std::int64_t Expression::evaluate(const Node& node, std::span<const std::int64_t> values,

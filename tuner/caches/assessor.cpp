@@ -26,7 +26,7 @@ const Operation* Assessor::operation_named(const std::string& name) const {
 }
 
 bool Assessor::knows(const cache::Subject& subject) {
-  return operation_named(subject.operation) && target_named(subject.architecture);
+  return operation_named(subject.operation) != nullptr && target_named(subject.architecture) != nullptr;
 }
 
 std::optional<Space> Assessor::space_of(const cache::Subject& subject) {

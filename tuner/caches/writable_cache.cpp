@@ -47,7 +47,10 @@ void WritableCache::run(const std::function<void(cache::Store&)>& action, bool a
   const Writing writing(file_);
   const auto open_and_act = [&] {
     cache::Store store(file_.path, cache::Access::write);
-    if (!as_transaction) return action(store);
+    if (!as_transaction) {
+      action(store);
+      return;
+    }
     store.transact([&] {
       action(store);
       writing.confirm();

@@ -20,7 +20,7 @@ struct Sign {
 
 Sign sign_of(const Descriptor& file) {
   struct stat status{};
-  fstat(file.get(), &status);
+  if (file) fstat(file.get(), &status);
   return {status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
 }
 

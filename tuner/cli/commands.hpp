@@ -12,14 +12,14 @@ namespace kiln::cli {
 /// The command line, parsed. Each command reads its own part.
 struct Options {
   tuner::Catalog catalog;
-  bool json = false;
   tuner::Scope scope;
   std::optional<int> device;
   std::optional<int> jobs;
+  bool json = false;
 
   // run
-  std::string config;
   bool time = false;
+  std::string config;
 
   // tune
   std::optional<Seconds> budget;
@@ -35,9 +35,9 @@ struct Options {
   std::string gpu;
   std::vector<std::string> files;
   std::string output;
-  bool source = false;
   std::optional<std::int64_t> code_limit;
   std::optional<Seconds> unused_for;
+  bool source = false;
   bool measurements = false;
 };
 

@@ -117,6 +117,11 @@ class UserWorkload final : public Workload {
     return text;
   }
 
+ protected:
+  Verdict judge(const Arrays::Part& part, double slack) const override {
+    return recorded_[part.output].judge(part, slack);
+  }
+
  private:
   ValueType type_of(const Parameter& parameter) const {
     return declaration_.type_of(parameter, shape_.problem);
@@ -172,10 +177,6 @@ class UserWorkload final : public Workload {
     }
     if (has_room && std::ranges::all_of(recorded_, &RecordedOutput::is_untouched))
       fail(kiln_status_invalid_value, "on {}, {} wrote nothing, so no variant can be checked", label(), who);
-  }
-
-  Verdict judge(const Arrays::Part& part, double slack) const override {
-    return recorded_[part.output].judge(part, slack);
   }
 
   Executor& executor_;

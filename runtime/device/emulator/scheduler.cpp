@@ -202,7 +202,8 @@ class Scheduler {
       wave.votes = wave.votes_so_far;
       release(wave);
     }
-    if (--present_ > 0 && at_block_barrier_ == present_) release_block();
+    --present_;
+    if (present_ > 0 && at_block_barrier_ == present_) release_block();
   }
 
   void poll() {

@@ -35,7 +35,9 @@ TEST_F(Processes, ThirtyTwoThatStartColdTogetherCompileOnce) {
   EXPECT_EQ(open_cache().sightings().size(), 1U);
 }
 
-class HolderOfACompile : public Processes, public testing::WithParamInterface<int> {};
+class HolderOfACompile : public testing::TestWithParam<int> {
+  ScopedVariable backend_{"KILN_BACKEND", "emulator"};
+};
 INSTANTIATE_TEST_SUITE_P(Signal, HolderOfACompile, testing::Values(SIGKILL, SIGSTOP),
                          testing::PrintToStringParamName());
 

@@ -62,7 +62,7 @@ bool Inspection::wants(const cache::Subject& subject, const std::string& device_
          (type == options_.scope.request.end() || has_type(subject.problem, type->second)) &&
          (!problems_ || problems_->contains(subject.problem)) &&
          (without_features(options_.gpu) == subject.architecture ||
-          strcasestr(device_name.c_str(), options_.gpu.c_str()));
+          strcasestr(device_name.c_str(), options_.gpu.c_str()) != nullptr);
 }
 
 std::vector<cache::Winner> Inspection::wanted_winners(const cache::Store& store) const {

@@ -48,10 +48,11 @@ using Effects = std::map<std::string, std::map<int, std::vector<html::Point>>>;
 void add_effects(const ShownWinner& winner, const std::vector<cache::Measurement>& trials, Effects& effects) {
   std::map<std::string, std::map<int, double>> best;
   for (const cache::Measurement& trial : trials) {
-    if (!trial.time_us || *trial.time_us <= 0) continue;
+    const double time = trial.time_us.value_or(0);
+    if (time <= 0) continue;
     // They come fastest first.
     for (const auto& [name, text] : parse_fields(trial.config).value_or(Fields()))
-      if (const auto value = parse_number<int>(text)) best[name].try_emplace(*value, *trial.time_us);
+      if (const auto value = parse_number<int>(text)) best[name].try_emplace(*value, time);
   }
   for (const auto& [name, times] : best) {
     // A problem that met one value says nothing of the others.
