@@ -31,6 +31,14 @@ constexpr std::uint32_t network_file_systems[] = {
     0x65735546,  // FUSE, which may be anything
 };
 
+/// Goes by the file system that holds the file, or would hold it.
+bool is_on_network(const fs::path& file) {
+  struct statfs system{};
+  for (fs::path place = file; statfs(place.c_str(), &system) != 0; place = place.parent_path())
+    if (!place.has_relative_path()) return false;
+  return std::ranges::count(network_file_systems, static_cast<std::uint32_t>(system.f_type)) > 0;
+}
+
 bool is_ours(const struct stat& status) { return status.st_uid == geteuid() || status.st_uid == 0; }
 
 fs::path host_folder(const CacheFile& user) { return user.path.string() + ".hosts"; }
@@ -86,11 +94,9 @@ void CacheFile::check_journals() const {
   }
 }
 
-bool is_on_network(const fs::path& file) {
-  struct statfs system{};
-  for (fs::path place = file; statfs(place.c_str(), &system) != 0; place = place.parent_path())
-    if (!place.has_relative_path()) return false;
-  return std::ranges::count(network_file_systems, static_cast<std::uint32_t>(system.f_type)) > 0;
+cache::Store CacheFile::open() const {
+  check_journals();
+  return {path, reading()};
 }
 
 std::vector<CacheFile> cache_files(const Settings& settings, Hosts hosts) {

@@ -23,14 +23,13 @@ struct CacheFile {
   std::optional<std::string> distrust() const;
   /// Throws a StoreError if a stranger's journal lies beside it, which SQLite would play into the file.
   void check_journals() const;
+  /// For reading, after that check.
+  cache::Store open() const;
 };
 
 enum class Hosts { own, all };
 
 /// In the order in which they are searched. Only a site's must exist.
 std::vector<CacheFile> cache_files(const Settings& settings, Hosts hosts);
-
-/// Goes by the file system that holds the file, or would hold it.
-bool is_on_network(const std::filesystem::path& file);
 
 }  // namespace kiln

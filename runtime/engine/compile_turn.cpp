@@ -5,8 +5,12 @@
 
 #include <thread>
 
+#include "runtime/support/process.hpp"
+
 namespace kiln {
 namespace {
+
+constexpr Seconds patience{10};
 
 struct flock byte_lock(off_t byte, short type) {
   struct flock lock{};
@@ -23,7 +27,7 @@ bool is_held(const Descriptor& locks, off_t byte) {
 
 }  // namespace
 
-CompileTurn::CompileTurn(const std::filesystem::path& cache, const std::string& key, Seconds patience)
+CompileTurn::CompileTurn(const std::filesystem::path& cache, const std::string& key)
     : locks_(open((cache.string() + ".locks").c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK,
                   S_IRUSR | S_IWUSR)),
       byte_(static_cast<off_t>(std::hash<std::string>()(key) % INT32_MAX)) {

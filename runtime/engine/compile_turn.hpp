@@ -1,9 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 #include "runtime/support/descriptor.hpp"
-#include "runtime/support/process.hpp"
 
 namespace kiln {
 
@@ -14,7 +14,7 @@ class CompileTurn {
   CompileTurn() = default;
   /// Takes the turn, or else waits until its holder is done and leaves it free. If the holder could not store
   /// its code, the waiters then compile side by side rather than one after another.
-  CompileTurn(const std::filesystem::path& cache, const std::string& key, Seconds patience = Seconds(10));
+  CompileTurn(const std::filesystem::path& cache, const std::string& key);
   CompileTurn(const CompileTurn&) = delete;
   CompileTurn& operator=(const CompileTurn&) = delete;
   ~CompileTurn();

@@ -8,6 +8,7 @@
 
 #include "runtime/support/error.hpp"
 #include "runtime/support/immortal.hpp"
+#include "runtime/support/process.hpp"
 #include "runtime/support/text.hpp"
 
 namespace kiln {

@@ -48,7 +48,7 @@ class Expression::Parser {
          rest_.empty() ? "at the end" : fmt::format("before '{}'", rest_));
   }
 
-  void skip_spaces() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t"), rest_.size())); }
+  void skip_spaces() { rest_ = without_leading(rest_, " \t"); }
 
   bool take(std::string_view sign) {
     skip_spaces();

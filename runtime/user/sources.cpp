@@ -24,7 +24,7 @@ constexpr std::string_view standard_headers[] = {
 /// The name that the line includes, if it is such a line.
 std::optional<std::string> included_by(std::string_view line) {
   for (const std::string_view token : {"#", "include", ""}) {
-    line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+    line = without_leading(line, " \t");
     if (!line.starts_with(token)) return std::nullopt;
     line.remove_prefix(token.size());
   }
@@ -80,12 +80,11 @@ class Gatherer {
     add_words(text, sources.words);
     for (const std::string_view word : words_in(text)) {
       const std::string_view rest = text.substr(static_cast<std::size_t>(word.end() - text.begin()));
-      if (word == "template" &&
-          rest.substr(std::min(rest.find_first_not_of(" \n"), rest.size())).starts_with('<'))
+      if (word == "template" && without_leading(rest, " \n").starts_with('<'))
         add_words(rest.substr(0, rest.find('>')), sources.template_words);
     }
     for (std::string_view line : split(text, '\n')) {
-      line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+      line = without_leading(line, " \t");
       if (line.starts_with("#if") || line.starts_with("#elif"))
         add_words(line.substr(0, line.find("//")), sources.condition_words);
     }

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "runtime/engine/caches.hpp"
+#include "runtime/support/process.hpp"
 #include "tests/support/small_sddmm.hpp"
 
 namespace kiln::test {

@@ -6,6 +6,7 @@
 #include "runtime/api/boundary.hpp"
 #include "runtime/engine/space.hpp"
 #include "runtime/support/files.hpp"
+#include "runtime/support/process.hpp"
 #include "tuner/bench/bench.hpp"
 #include "tuner/measure/statistics.hpp"
 #include "tuner/random_problem.hpp"

@@ -12,8 +12,7 @@ namespace {
 std::vector<cache::KernelFile> kernel_files_in(const CacheFile& file) {
   if (file.layer == CacheFile::Layer::site || file.distrust()) return {};
   try {
-    file.check_journals();
-    return cache::Store(file.path, file.reading()).kernel_files();
+    return file.open().kernel_files();
   } catch (const cache::StoreError&) {
     // The command itself will say what is wrong, or repair it.
     return {};

@@ -66,15 +66,13 @@ void WritableCache::run(const std::function<void(cache::Store&)>& action, bool a
   }
 }
 
-bool WritableCache::repair() const {
+void WritableCache::repair() const {
   const Writing writing(file_);
-  return repair_as_sole_writer();
+  repair_as_sole_writer();
 }
 
-bool WritableCache::repair_as_sole_writer() const {
-  const std::optional<std::string> done = cache::repair(file_.path);
-  if (done) settings_.log(LogLevel::warning, *done);
-  return done.has_value();
+void WritableCache::repair_as_sole_writer() const {
+  if (const auto done = cache::repair(file_.path)) settings_.log(LogLevel::warning, *done);
 }
 
 }  // namespace kiln::tuner

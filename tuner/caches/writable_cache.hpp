@@ -13,8 +13,6 @@ class WritableCache {
   /// Fails at once if the file cannot be written.
   explicit WritableCache(const Settings& settings);
 
-  const CacheFile& file() const { return file_; }
-
   /// All of the change, or none. If it meets damage, the file is repaired and it runs again.
   void update(const std::function<void(cache::Store&)>& change) const;
   /// The same without a transaction.
@@ -23,12 +21,12 @@ class WritableCache {
   void while_reading(const std::function<void()>& read) const {
     use([&](cache::Store& /*store*/) { read(); });
   }
-  /// Checks the whole file, and repairs it if need be. Returns whether it did.
-  bool repair() const;
+  /// Checks the whole file, and repairs it if need be.
+  void repair() const;
 
  private:
   void run(const std::function<void(cache::Store&)>& action, bool as_transaction) const;
-  bool repair_as_sole_writer() const;
+  void repair_as_sole_writer() const;
 
   const Settings& settings_;
   CacheFile file_;

@@ -81,11 +81,13 @@ nlohmann::ordered_json compile_for(const Architecture& target, const SourcesByKe
     objects.emplace_back(to_json(code))["code_from"] = from;
   };
   std::vector<tuner::CompilePool::Result> compiling;
+  std::map<std::string, std::optional<cache::Code>> stored;
+  cache.use([&](const cache::Store& store) {
+    for (const auto& [key, source] : sources) stored[key] = store.code(key, pool.compiler().identity());
+  });
   for (const auto& [key, source] : sources) {
-    std::optional<cache::Code> stored;
-    cache.use([&](const cache::Store& store) { stored = store.code(key, pool.compiler().identity()); });
-    if (stored) {
-      list(*stored, "cache");
+    if (const std::optional<cache::Code>& code = stored[key]) {
+      list(*code, "cache");
     } else {
       compiling.push_back(pool.submit({source}));
     }

@@ -24,12 +24,12 @@ void print_each_file(const Options& options, Inspection& inspection,
   ordered_json others{{"hosts", ordered_json::array()}, {"site", ordered_json::array()}};
   for (const CacheFile& file : inspection.files()) {
     if (file.layer == CacheFile::Layer::user) {
-      all = section(Inspection::open(file), title_of(file));
+      all = section(file.open(), title_of(file));
       continue;
     }
     if (!options.json) print_line("");
     others[file.layer == CacheFile::Layer::host ? "hosts" : "site"].push_back(
-        section(Inspection::open(file), title_of(file)));
+        section(file.open(), title_of(file)));
   }
   all.update(others);
   if (options.json) print_json(all);

@@ -28,7 +28,7 @@ void for_each_own(const Inspection& inspection,
   for (const CacheFile& file : inspection.files()) {
     if (file.layer == CacheFile::Layer::site) continue;
     const std::unique_ptr<tuner::WriteLease> quiet = tuner::hold_still(file);
-    read(file, Inspection::open(file));
+    read(file, file.open());
   }
 }
 

@@ -47,7 +47,7 @@ Sources read_sources(const std::vector<std::string>& files, const Settings& sett
       } else {
         // Naming a file shows as much trust as listing it as a site's.
         sources.databases.push_back(CacheFile::at(file, CacheFile::Layer::site));
-        Inspection::open(sources.databases.back());
+        sources.databases.back().open();
       }
     } catch (const std::invalid_argument& error) {
       throw std::runtime_error(fmt::format("cannot import {}: {}", file, error.what()));
@@ -83,7 +83,7 @@ int import_caches(const Options& options) {
   cache::Merge::Counts counts;
   tuner::WritableCache(inspection.settings()).update([&](cache::Store& store) {
     cache::Merge merge = inspection.merge_into(store);
-    for (const CacheFile& file : sources.databases) merge.take_all(Inspection::open(file), !file.distrust());
+    for (const CacheFile& file : sources.databases) merge.take_all(file.open(), !file.distrust());
     for (const cache::Winner& winner : sources.winners) merge.take(winner);
     counts = merge.counts();
   });

@@ -45,11 +45,6 @@ Inspection::Inspection(const Options& options)
   });
 }
 
-cache::Store Inspection::open(const CacheFile& file) {
-  file.check_journals();
-  return {file.path, file.reading()};
-}
-
 bool Inspection::has_filter() const {
   return !options_.scope.operation.empty() || !options_.scope.request.empty() || !options_.gpu.empty() ||
          problems_;

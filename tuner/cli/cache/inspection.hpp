@@ -19,7 +19,6 @@ class Inspection {
   /// The user's, each host's and the site's, as far as they exist.
   const std::vector<CacheFile>& files() const { return files_; }
   bool lacks_site_cache() const { return lacks_site_cache_; }
-  static cache::Store open(const CacheFile& file);
   cache::Merge merge_into(cache::Store& store) {
     return {store, [this](const cache::Winner& winner) { return assessor_.is_usable(winner); }};
   }

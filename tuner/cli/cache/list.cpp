@@ -15,7 +15,7 @@ std::vector<cache::Sighting> untuned_in(const cache::Store& store, const Inspect
   std::vector<cache::Sighting> untuned = store.sightings();
   std::erase_if(untuned, [&](const cache::Sighting& seen) { return !inspection.wants(seen.subject); });
   for (const CacheFile& file : inspection.files()) {
-    const cache::Store other = Inspection::open(file);
+    const cache::Store other = file.open();
     std::erase_if(untuned,
                   [&](const cache::Sighting& seen) { return other.winner(seen.subject).has_value(); });
   }

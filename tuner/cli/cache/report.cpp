@@ -110,7 +110,7 @@ int report_cache(const Options& options) {
   std::string sections;
   std::size_t total = 0;
   for (const CacheFile& file : inspection.files()) {
-    const cache::Store store = Inspection::open(file);
+    const cache::Store store = file.open();
     const std::vector<ShownWinner> winners = inspection.assessed_winners(store);
     if (winners.empty()) continue;
     total += winners.size();

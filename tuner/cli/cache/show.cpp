@@ -46,8 +46,7 @@ std::vector<Kernel> kernels_of(const cache::Winner& winner, Inspection& inspecti
     Kernel& kernel = kernels.emplace_back(Kernel{std::move(source), std::nullopt});
     for (const CacheFile& file : inspection.files())
       if (!kernel.code)
-        kernel.code =
-            Inspection::open(file).code(key, compiler ? std::optional(compiler->identity()) : std::nullopt);
+        kernel.code = file.open().code(key, compiler ? std::optional(compiler->identity()) : std::nullopt);
   }
   return kernels;
 }
@@ -55,7 +54,7 @@ std::vector<Kernel> kernels_of(const cache::Winner& winner, Inspection& inspecti
 std::vector<Story> stories_wanted(Inspection& inspection) {
   std::vector<Story> stories;
   for (const CacheFile& file : inspection.files()) {
-    const cache::Store store = Inspection::open(file);
+    const cache::Store store = file.open();
     const std::vector<cache::Winner> winners = inspection.wanted_winners(store);
     if (stories.size() + winners.size() > most_shown)
       throw tuner::UsageError(

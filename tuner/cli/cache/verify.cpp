@@ -21,7 +21,7 @@ Findings examine(const CacheFile& file, Inspection& inspection) {
   if (const auto reason = file.distrust()) findings.notes.push_back("its code is not used, since " + *reason);
   try {
     const std::unique_ptr<tuner::WriteLease> quiet = tuner::hold_still(file);
-    const cache::Store store = Inspection::open(file);
+    const cache::Store store = file.open();
     findings.faults = cache::structural_faults(store);
     for (const cache::Code& code : cache::damaged_code(store))
       findings.faults.push_back(
