@@ -19,6 +19,7 @@ target_compile_definitions(kiln PRIVATE
   KILN_LIB_TO_BIN="${KILN_LIB_TO_BIN}"
   KILN_HOST_COMPILER="${CMAKE_CXX_COMPILER}"
   KILN_HIP_LIBRARY_FOLDER="${HIP_LIBRARY_DIR}"
+  KILN_HIP_RUNTIME="libamdhip64.so.${HIP_MAJOR}"
   KILN_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}")
 
 # A program that links this has the back ends and the command built too. They cannot be the library's own

@@ -51,8 +51,12 @@ build() {
 
 # choose_backend FOLDER: the one that KILN_BACKEND names, else a GPU, else the emulator.
 choose_backend() {
-  if [[ -z ${KILN_BACKEND:-} ]] && "$1/bin/kiln" devices --json | grep '"backend": null' >/dev/null; then
-    echo "No GPU was found, so the kernels run on the emulator."
-    export KILN_BACKEND=emulator
+  "$1/bin/kiln" devices --json | grep '"backend": null' >/dev/null || return 0
+  if [[ -n ${KILN_BACKEND:-} ]]; then
+    "$1/bin/kiln" devices
+    echo "KILN_BACKEND names $KILN_BACKEND, which has no device here." >&2
+    exit 1
   fi
+  echo "No GPU was found, so the kernels run on the emulator."
+  export KILN_BACKEND=emulator
 }

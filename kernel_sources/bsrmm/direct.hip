@@ -184,7 +184,7 @@ struct Direct {
     const Matrices matrices(arguments);
     if (matrices.changes_nothing()) return;
     // With matrix instructions it costs more in registers than it saves.
-    if constexpr (!Product::uses_matrix_tile) prefetch_operands(arguments);
+    if constexpr (has_prefetch && !Product::uses_matrix_tile) prefetch_operands(arguments);
     __shared__ int long_count;
     __shared__ u16 long_teams[teams];
     if (threadIdx.x == 0) long_count = 0;

@@ -14,8 +14,6 @@
 
 using dim3 = kiln::emulator::Coordinates;
 
-constexpr int warpSize = kiln::wave_size;
-
 #define KILN_VECTORS(name, T)                                                   \
   struct alignas(2 * sizeof(T)) name##2 { T x, y; };                            \
   struct name##3 { T x, y, z; };                                                \
@@ -140,18 +138,18 @@ inline int __syncthreads_and(int condition) {
 }
 
 template <class T>
-T __shfl(T value, int source, int width = warpSize) {
+T __shfl(T value, int source, int width = kiln::wave_size) {
   return __shfl_xor(value, (kiln::emulator::lane() ^ source) & (width - 1));
 }
 
 template <class T>
-T __shfl_up(T value, unsigned delta, int width = warpSize) {
+T __shfl_up(T value, unsigned delta, int width = kiln::wave_size) {
   const unsigned own = kiln::emulator::lane() % width;
   return __shfl(value, static_cast<int>(own < delta ? own : own - delta), width);
 }
 
 template <class T>
-T __shfl_down(T value, unsigned delta, int width = warpSize) {
+T __shfl_down(T value, unsigned delta, int width = kiln::wave_size) {
   const unsigned own = kiln::emulator::lane() % width;
   return __shfl(value, static_cast<int>(own + delta < static_cast<unsigned>(width) ? own + delta : own),
                 width);

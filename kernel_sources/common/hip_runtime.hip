@@ -66,8 +66,10 @@ using ::uint8_t;
 }  // namespace std
 // NOLINTEND(bugprone-std-namespace-modification)
 
+// From HIP 7, as in CUDA, its own is no constant expression.
+#define warpSize KILN_WAVE_SIZE
+
 #ifdef __CUDACC_RTC__
-#define warpSize 32
 #define __shfl(...) __shfl_sync(~0U, __VA_ARGS__)
 #define __shfl_up(...) __shfl_up_sync(~0U, __VA_ARGS__)
 #define __shfl_down(...) __shfl_down_sync(~0U, __VA_ARGS__)

@@ -81,6 +81,13 @@ struct Access {
   }
 };
 
+#if defined(__CUDACC_RTC__) || defined(KILN_EMULATOR)
+constexpr bool has_prefetch = true;
+#else
+// Even an empty loop over ranges in the arguments makes hipRTC forget that their pointers are global.
+constexpr bool has_prefetch = false;
+#endif
+
 /// Starts the range on its way to the last-level cache, where the vendor has a means to. `threads` share the
 /// work.
 KILN_DEVICE void prefetch([[maybe_unused]] ByteRange range, [[maybe_unused]] unsigned thread,

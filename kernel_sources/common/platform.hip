@@ -49,12 +49,10 @@ KILN_DEVICE T greatest(T a, T b) {
 }
 
 KILN_DEVICE double square_root(double value) {
-#ifdef __CUDACC_RTC__
-  return sqrt(value);
-#elif defined(KILN_EMULATOR)
+#ifdef KILN_EMULATOR
   return __builtin_sqrt(value);
 #else
-  return __ocml_sqrt_f64(value);
+  return sqrt(value);
 #endif
 }
 
@@ -108,13 +106,42 @@ KILN_DEVICE T* settled(T* address) {
   return address;
 }
 
+#if !defined(__CUDACC_RTC__) && !defined(KILN_EMULATOR)
+/// HIP's shuffle sends addresses through the LDS unit. A known mask needs no address, and a small one no
+/// trip.
+KILN_DEVICE int exchange_word(int word, int mask) {
+  constexpr int all = 0xf;
+  switch (__builtin_constant_p(mask) ? mask : 0) {
+    case 1:
+      return __builtin_amdgcn_update_dpp(0, word, 0b10'11'00'01, all, all, true);
+    case 2:
+      return __builtin_amdgcn_update_dpp(0, word, 0b01'00'11'10, all, all, true);
+    case 4:
+      return __builtin_amdgcn_ds_swizzle(word, 4 << 10 | 0x1f);
+    case 8:
+      return __builtin_amdgcn_ds_swizzle(word, 8 << 10 | 0x1f);
+    case 16:
+      return __builtin_amdgcn_ds_swizzle(word, 16 << 10 | 0x1f);
+    default:
+      return __shfl_xor(word, mask);
+  }
+}
+#endif
+
 /// The value held by the lane whose number differs by `mask`. Every lane of the wave must call it.
 template <class T>
 KILN_DEVICE T shuffle_xor(T value, int mask) {
 #ifdef __CUDACC_RTC__
   return __shfl_xor_sync(~0U, value, mask);
-#else
+#elif defined(KILN_EMULATOR)
   return __shfl_xor(value, mask);
+#else
+  int words[(sizeof(T) + 3) / 4]{};
+  __builtin_memcpy(words, &value, sizeof(T));
+#pragma unroll
+  for (int& word : words) word = exchange_word(word, mask);
+  __builtin_memcpy(&value, words, sizeof(T));
+  return value;
 #endif
 }
 

@@ -57,7 +57,7 @@ struct Reduce {
       for (int i = 0; i < Team::words; ++i)
         store_atomically<Scope::device>(slots + part * Team::words + i,
                                         Signal<f64>::of(words.elements[i]).words[0]);
-      if (is_last) arguments.board[vector] = Signal<f64>::not_yet;
+      if (is_last) store_atomically<Scope::device>(arguments.board + vector, Signal<f64>::not_yet);
       is_joining = is_last;
     }
     __syncthreads();

@@ -1,8 +1,13 @@
 #include "runtime/compiler/compiler.hpp"
 
 #include "cache/digest.hpp"
+#include "runtime/compiler/compile_job.hpp"
+#include "runtime/compiler/rtc_library.hpp"
 #include "runtime/compiler/toolchain.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/files.hpp"
+#include "runtime/support/messages.hpp"
+#include "runtime/support/process.hpp"
 
 namespace kiln {
 namespace {
@@ -17,6 +22,15 @@ std::vector<std::string> options_for(const Architecture& architecture) {
   options.emplace_back("-std=c++17");
   options.push_back(fmt::format("-DKILN_WAVE_SIZE={}", architecture.wave_size));
   return options;
+}
+
+cache::Code compile_in_child(const Compiler& compiler, const KernelSource& source) {
+  const Process child({command_file(), "worker", "compile"}, Process::Group::shared);
+  send_message(child.socket(), CompileJob{compiler.architecture(), compiler.file(), {source}});
+  const nlohmann::json reply = receive_message(child.socket()).value_or(nlohmann::json::object());
+  if (!reply.contains("answer"))
+    fail(kiln_status_compile_error, "{}", reply.value("error", "the process that was to compile has died"));
+  return reply.at("answer").at(0);
 }
 
 }  // namespace
@@ -59,7 +73,8 @@ std::string Compiler::build_of(const std::vector<KernelSource>& sources) const {
 }
 
 cache::Code Compiler::compile(const KernelSource& source) const {
-  Binary binary = toolchain_for(architecture_).compile(file_, source, options_for(architecture_));
+  if (RtcLibrary::may_have_shut_down()) return compile_in_child(*this, source);
+  Binary binary = toolchain_for(architecture_).compile(*this, source, options_for(architecture_));
   return {.key = code_key(source, architecture_),
           .compiler = identity_,
           .target = architecture_.name,

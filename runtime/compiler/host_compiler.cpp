@@ -40,19 +40,19 @@ std::vector<std::string> options(const Architecture& /*architecture*/) {
   };
 }
 
-Binary compile(const fs::path& compiler, const KernelSource& source, std::vector<std::string> options) {
+Binary compile(const Compiler& compiler, const KernelSource& source, std::vector<std::string> options) {
   const TemporaryFolder folder;
   for (const SourceFile& header : source.headers) write_file(folder.path() / header.name, header.text);
   const fs::path input = folder.path() / "kernel.hip";
   const fs::path output = folder.path() / "kernel.so";
   write_file(input, fmt::format("{}\nKILN_EMULATOR_ENTRY({})\n", source.text, source.entry));
 
-  options.insert(options.begin(), compiler);
+  options.insert(options.begin(), compiler.file());
   options.insert(options.end(),
                  {"-I", folder.path(), "-o", output, "-x", "c++", input, "-lgcc", "-Wl,--as-needed", "-lm"});
   const Ending ending = Process(options, Process::Group::shared).finish(after(time_limit));
   if (!ending.succeeded || !fs::exists(output))
-    fail(kiln_status_compile_error, "cannot compile {}: {} {}\n{}", source.entry, compiler.string(),
+    fail(kiln_status_compile_error, "cannot compile {}: {} {}\n{}", source.entry, compiler.file().string(),
          ending.description, ending.output);
   return {read_file(output), {}};
 }

@@ -1,9 +1,9 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-#include "runtime/compiler/library_search.hpp"
 #include "runtime/compiler/rtc_library.hpp"
 #include "runtime/compiler/toolchain.hpp"
+#include "runtime/support/library_search.hpp"
 #include "runtime/support/settings.hpp"
 #include "runtime/support/text.hpp"
 
@@ -31,15 +31,15 @@ int reported(std::string_view log, std::string_view unit) {
   return parse_number<int>(log.substr(start, end - start)).value_or(0);
 }
 
-Binary compile(const fs::path& compiler, const KernelSource& source, std::vector<std::string> options) {
-  const RtcLibrary nvrtc(compiler, "nvrtc", "GetCUBIN");
+Binary compile(const Compiler& compiler, const KernelSource& source, std::vector<std::string> options) {
+  const RtcLibrary nvrtc(compiler.file(), "nvrtc", "GetCUBIN");
   const int version = nvrtc.version();
   // NVRTC asks for this by name, and its folder need not be on the loader's path.
   const std::string builtins = fmt::format("libnvrtc-builtins.so.{}.{}", version / 100, version % 100);
-  dlopen((compiler.parent_path() / builtins).c_str(), RTLD_NOW | RTLD_LOCAL);
+  dlopen((compiler.file().parent_path() / builtins).c_str(), RTLD_NOW | RTLD_LOCAL);
   // Neither changes the code. NVRTC's own cache would start the driver and swallow ptxas's report.
   if (version >= 1209) options.insert(options.end(), {"--no-cache", "--minimal"});
-  auto [bytes, log] = nvrtc.compile(source, options);
+  auto [bytes, log] = nvrtc.compile(nvrtc.create(source), options);
   return {std::move(bytes),
           {reported(log, " registers"), reported(log, " bytes smem"), reported(log, " bytes stack frame")}};
 }

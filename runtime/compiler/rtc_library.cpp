@@ -2,11 +2,18 @@
 
 #include <dlfcn.h>
 
-#include <memory>
+#include <atomic>
+#include <cstdlib>
 
 #include "runtime/support/error.hpp"
 
 namespace kiln {
+
+namespace {
+
+std::atomic<bool> is_exiting = false;
+
+}  // namespace
 
 RtcLibrary::RtcLibrary(const std::filesystem::path& file, std::string prefix, std::string code_getter)
     : library_(dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL)),
@@ -14,6 +21,13 @@ RtcLibrary::RtcLibrary(const std::filesystem::path& file, std::string prefix, st
       code_getter_(std::move(code_getter)) {
   if (!library_) fail(kiln_status_compile_error, "cannot load the compiler: {}", dlerror());
 }
+
+// After every use, since each may have made statics, and the last registered is the first to run.
+RtcLibrary::~RtcLibrary() {
+  std::atexit([] { is_exiting = true; });
+}
+
+bool RtcLibrary::may_have_shut_down() { return is_exiting; }
 
 template <class... Arguments>
 int RtcLibrary::call(const std::string& name, Arguments... arguments) const {
@@ -37,31 +51,32 @@ std::string RtcLibrary::fetch(void* program, const std::string& getter) const {
   return bytes;
 }
 
-RtcLibrary::Output RtcLibrary::compile(const KernelSource& source,
-                                       const std::vector<std::string>& options) const {
+RtcLibrary::Program RtcLibrary::create(const KernelSource& source) const {
   std::vector<const char*> header_texts;
   std::vector<const char*> header_names;
   for (const SourceFile& header : source.headers) {
     header_texts.push_back(header.text.c_str());
     header_names.push_back(header.name.c_str());
   }
-  std::vector<const char*> option_texts;
-  option_texts.reserve(options.size());
-  for (const std::string& option : options) option_texts.push_back(option.c_str());
-
   void* program = nullptr;
   if (const int error = call("CreateProgram", &program, source.text.c_str(), "kernel.hip",
                              static_cast<int>(header_texts.size()), header_texts.data(), header_names.data()))
     fail(kiln_status_compile_error, "{}CreateProgram failed with error {}", prefix_, error);
-  const auto destroy = [this](void* owned) { call("DestroyProgram", &owned); };
-  const std::unique_ptr<void, decltype(destroy)> owner(program, destroy);
+  return {{program, [this](void* owned) { call("DestroyProgram", &owned); }}, source.entry};
+}
 
+RtcLibrary::Output RtcLibrary::compile(const Program& program,
+                                       const std::vector<std::string>& options) const {
+  std::vector<const char*> option_texts;
+  option_texts.reserve(options.size());
+  for (const std::string& option : options) option_texts.push_back(option.c_str());
+  void* handle = program.handle.get();
   const int error =
-      call("CompileProgram", program, static_cast<int>(option_texts.size()), option_texts.data());
-  Output output{error == 0 ? fetch(program, code_getter_) : "", fetch(program, "GetProgramLog")};
+      call("CompileProgram", handle, static_cast<int>(option_texts.size()), option_texts.data());
+  Output output{error == 0 ? fetch(handle, code_getter_) : "", fetch(handle, "GetProgramLog")};
   std::erase(output.log, '\0');
   if (output.bytes.empty())
-    fail(kiln_status_compile_error, "cannot compile {}:\n{}", source.entry, output.log);
+    fail(kiln_status_compile_error, "cannot compile {}:\n{}", program.entry, output.log);
   return output;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -16,12 +17,25 @@ class RtcLibrary {
     std::string log;
   };
 
+  struct Program {
+    std::shared_ptr<void> handle;
+    std::string entry;
+  };
+
   /// `prefix` starts every call's name, and `code_getter` names the one that returns machine code.
   RtcLibrary(const std::filesystem::path& file, std::string prefix, std::string code_getter);
+  RtcLibrary(const RtcLibrary&) = delete;
+  RtcLibrary& operator=(const RtcLibrary&) = delete;
+  ~RtcLibrary();
+
+  /// True once the program exits after a use. Its own statics may then outlive those of the compiler.
+  static bool may_have_shut_down();
 
   /// As major * 100 + minor.
   int version() const;
-  Output compile(const KernelSource& source, const std::vector<std::string>& options) const;
+  /// It must not outlive this object.
+  Program create(const KernelSource& source) const;
+  Output compile(const Program& program, const std::vector<std::string>& options) const;
 
  private:
   template <class... Arguments>

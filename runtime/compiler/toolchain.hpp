@@ -5,9 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cache/records.hpp"
-#include "runtime/compiler/source.hpp"
-#include "runtime/device/architecture.hpp"
+#include "runtime/compiler/compiler.hpp"
 
 namespace kiln {
 
@@ -22,8 +20,7 @@ struct Toolchain {
   const char* description;
   std::optional<std::filesystem::path> (*locate)();
   std::vector<std::string> (*options)(const Architecture& architecture);
-  Binary (*compile)(const std::filesystem::path& compiler, const KernelSource& source,
-                    std::vector<std::string> options);
+  Binary (*compile)(const Compiler& compiler, const KernelSource& source, std::vector<std::string> options);
 };
 
 extern const Toolchain hiprtc_toolchain;

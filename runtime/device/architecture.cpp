@@ -8,44 +8,58 @@
 namespace kiln {
 namespace {
 
+using enum Vendor;
+using enum MatrixTile;
+
 struct Family {
+  std::string_view names;
   Vendor vendor;
   int wave_size;
-  std::string_view names;
+  Hardware hardware;
 };
+
+constexpr int kibi = 1024;
 
 constexpr Family families[] = {
-    {Vendor::amd, 64, "gfx900 gfx906 gfx908 gfx90a gfx942 gfx950"},
-    {Vendor::amd, 32,
-     "gfx1010 gfx1030 gfx1031 gfx1032 gfx1100 gfx1101 gfx1102 gfx1150 gfx1151 gfx1200 gfx1201"},
-    {Vendor::nvidia, 32, "sm_70 sm_75 sm_80 sm_86 sm_87 sm_89 sm_90 sm_100 sm_103 sm_120 sm_121"},
-    {Vendor::emulator, 32, "emu32"},
-    {Vendor::emulator, 64, "emu64"},
+    {"gfx900 gfx906", amd, 64, {64, 4, 64 * kibi, 64, none}},
+    {"gfx908", amd, 64, {120, 8, 64 * kibi, 64, none}},
+    {"gfx90a", amd, 64, {110, 8, 128 * kibi, 64, fast_f64}},
+    {"gfx942", amd, 64, {304, 256, 128 * kibi, 64, fast_f64}},
+    {"gfx950", amd, 64, {256, 256, 128 * kibi, 64, none}},
+    {"gfx1010 gfx1012", amd, 32, {20, 4, 128 * kibi, 64, none}},
+    {"gfx1030", amd, 32, {40, 128, 128 * kibi, 64, none}},
+    {"gfx1031", amd, 32, {20, 96, 128 * kibi, 64, none}},
+    {"gfx1032 gfx1102", amd, 32, {16, 32, 128 * kibi, 64, none}},
+    {"gfx1035 gfx1103 gfx1150", amd, 32, {8, 2, 128 * kibi, 64, none}},
+    {"gfx1100", amd, 32, {48, 96, 192 * kibi, 64, none}},
+    {"gfx1101 gfx1201", amd, 32, {32, 64, 192 * kibi, 64, none}},
+    {"gfx1151 gfx1200", amd, 32, {20, 32, 192 * kibi, 64, none}},
+    {"sm_70 sm_75", nvidia, 32, {80, 6, 64 * kibi, 64, none}},
+    {"sm_80", nvidia, 32, {108, 40, 64 * kibi, 163, fast_f64}},
+    {"sm_86", nvidia, 32, {84, 6, 64 * kibi, 99, slow_f64}},
+    {"sm_87", nvidia, 32, {16, 4, 64 * kibi, 163, slow_f64}},
+    {"sm_89 sm_120", nvidia, 32, {188, 96, 64 * kibi, 99, slow_f64}},
+    {"sm_90", nvidia, 32, {132, 50, 64 * kibi, 227, fast_f64}},
+    {"sm_100", nvidia, 32, {148, 126, 64 * kibi, 227, fast_f64}},
+    {"sm_103", nvidia, 32, {160, 126, 64 * kibi, 227, slow_f64}},
+    {"sm_121", nvidia, 32, {48, 24, 64 * kibi, 99, slow_f64}},
+    // As large as sm_90, so that tests meet the defaults of a real GPU.
+    {"emu32", emulator, 32, {132, 50, 64 * kibi, 64, slow_f64}},
+    {"emu64", emulator, 64, {132, 50, 64 * kibi, 64, slow_f64}},
 };
 
+constexpr Hardware unlisted_amd{32, 4, 64 * kibi, 64, none};
+constexpr Hardware unlisted_nvidia{64, 4, 64 * kibi, 48, none};
+
 }  // namespace
-
-int Architecture::shared_bytes() const {
-  if (name == "sm_90" || name == "sm_100" || name == "sm_103") return 227 << 10;
-  if (name == "sm_80" || name == "sm_87") return 163 << 10;
-  return vendor == Vendor::nvidia && has_matrix_tile() ? 99 << 10 : 64 << 10;
-}
-
-bool Architecture::has_matrix_tile() const {
-  if (vendor != Vendor::nvidia) return vendor == Vendor::emulator;
-  return parse_number<int>(std::string_view(name).substr(name.find('_') + 1)) >= 80;
-}
-
-bool Architecture::has_fast_f64_matrix_tile() const {
-  return name == "sm_80" || name == "sm_90" || name == "sm_100";
-}
 
 std::string_view without_features(std::string_view target) { return target.substr(0, target.find(':')); }
 
 std::optional<Architecture> find_architecture(std::string_view name) {
   for (const Family& family : families)
     if (std::ranges::count(split(family.names, ' '), without_features(name)) > 0)
-      return Architecture{std::string(without_features(name)), family.vendor, family.wave_size};
+      return Architecture{std::string(without_features(name)), family.vendor, family.wave_size,
+                          family.hardware};
   return std::nullopt;
 }
 
@@ -54,6 +68,12 @@ Architecture architecture_named(std::string_view name) {
   std::string known;
   for (const Family& family : families) known += fmt::format(" {}", family.names);
   fail(kiln_status_invalid_value, "unknown target '{}'; the known ones are{}", name, known);
+}
+
+Architecture architecture_of_device(std::string_view name, Vendor vendor, int wave_size) {
+  const std::optional<Architecture> listed = find_architecture(name);
+  const Hardware& unlisted = vendor == amd ? unlisted_amd : unlisted_nvidia;
+  return {std::string(without_features(name)), vendor, wave_size, listed ? listed->hardware : unlisted};
 }
 
 }  // namespace kiln

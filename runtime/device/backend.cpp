@@ -6,6 +6,7 @@
 
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
+#include "runtime/support/library_search.hpp"
 
 namespace kiln {
 namespace {
@@ -18,12 +19,23 @@ std::vector<std::string> backends_to_try(const Settings& settings) {
   return {"cuda", "hip"};
 }
 
+/// Two in one process share no memory or streams, and their compilers crash each other.
+void refuse_another_hip_runtime() {
+  for (const std::filesystem::path& runtime : loaded_libraries("libamdhip64"))
+    if (!is_loaded_as(runtime, KILN_HIP_RUNTIME))
+      fail(kiln_status_no_device,
+           "the program has loaded {}, but kiln was built for {}; build kiln with ROCM_PATH set to the "
+           "program's ROCm",
+           runtime.string(), KILN_HIP_RUNTIME);
+}
+
 }  // namespace
 
 Backend& load_backend(const std::string& name) {
   const std::filesystem::path file = module_folder() / fmt::format("libkiln_{}.so", name);
   if (!std::filesystem::exists(file))
     fail(kiln_status_no_device, "kiln was built without this back end ({} is missing)", file.string());
+  if (name == "hip") refuse_another_hip_runtime();
   void* module = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = module ? dlsym(module, "kiln_backend") : nullptr;
   if (!entry) fail(kiln_status_no_device, "{}", dlerror());

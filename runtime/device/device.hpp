@@ -21,10 +21,12 @@ struct DeviceInfo {
   Architecture architecture;
   int compute_units = 0;
   std::size_t memory_bytes = 0;
-  /// As reported. A further cache may lie behind it.
-  std::size_t l2_bytes = 0;
+  /// Of the last level.
+  std::size_t cache_bytes = 0;
   /// Such as "0000:3b:00.0". Empty on the emulator.
   std::string pci_address;
+  /// Whether a graph can capture a launch.
+  bool can_capture = true;
 };
 
 struct Extent {

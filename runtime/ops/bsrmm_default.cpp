@@ -6,11 +6,6 @@
 namespace kiln::ops::bsrmm {
 namespace {
 
-/// Thread blocks that keep a large GPU busy.
-constexpr std::int64_t full_grid = 512;
-constexpr std::int64_t few_rows = 4096;
-constexpr std::int64_t many_rows = 65536;
-
 int power_of_two(std::int64_t at_least, int most) {
   return static_cast<int>(std::min<std::uint64_t>(std::bit_ceil(static_cast<std::uint64_t>(at_least)),
                                                   static_cast<unsigned>(most)));
@@ -54,12 +49,12 @@ class DefaultRule {
   }
 
   bool wants_matrix() const {
-    if (n_ <= 4 || !architecture_.has_matrix_tile()) return false;
+    if (n_ <= 4 || !architecture_.has_proven_matrix_tile()) return false;
     if (type_.is_16_bit()) return dim_ > 4;
     if (!architecture_.has_fast_f64_matrix_tile() || (n_ == 8 && dim_ < 8)) return false;
     // A block that leaves much of an instruction empty needs long rows to gain.
     if (dim_ * parts_ >= 7) return true;
-    const int least_dim = rows_ < many_rows && n_ >= 32 ? 3 : 5;
+    const int least_dim = rows_ < many_rows_ && n_ >= 32 ? 3 : 5;
     return type_.datatype == kiln_datatype_f64_r && row_length_ >= 64 && dim_ >= least_dim;
   }
 
@@ -70,11 +65,11 @@ class DefaultRule {
   }
 
   /// Many short rows of small blocks, among which a few long ones are to be expected.
-  bool is_like_graph() const { return rows_ >= many_rows && row_length_ <= 16 && dim_ <= 4; }
+  bool is_like_graph() const { return rows_ >= many_rows_ && row_length_ <= 16 && dim_ <= 4; }
 
   int narrow_split(int vector) const {
     if (dim_ >= 16) return n_ == 1 ? 32 : 16;
-    if (dim_ <= 4 && rows_ < many_rows) return rows_ <= few_rows ? 32 : 16;
+    if (dim_ <= 4 && rows_ < many_rows_) return rows_ <= few_rows_ ? 32 : 16;
     if (is_like_graph()) return dim_ == 1 ? 8 : 16;
     if (n_ > 1 || dim_ <= 2 || row_length_ <= 16) return 8;
     return row_length_ * dim_ >= 128 * std::int64_t{vector} ? 32 : 16;
@@ -92,20 +87,20 @@ class DefaultRule {
   }
 
   int wide_split() const {
-    if ((is_like_graph() && n_ < 128) || (rows_ <= few_rows && n_ <= 32)) return 4;
-    return n_ >= 128 && rows_ >= many_rows && !is_like_graph() && dim_ > 2 ? 1 : 2;
+    if ((is_like_graph() && n_ < 128) || (rows_ <= few_rows_ && n_ <= 32)) return 4;
+    return n_ >= 128 && rows_ >= many_rows_ && !is_like_graph() && dim_ > 2 ? 1 : 2;
   }
 
   Knobs wide_scalar() const {
     // A column of B gives such a block less than a sector, or a piece that straddles two.
-    const bool wastes_loads = dim_ == 1 || (dim_ % 2 == 1 && dim_ < 8 && n_ >= 128 && rows_ >= many_rows);
+    const bool wastes_loads = dim_ == 1 || (dim_ % 2 == 1 && dim_ < 8 && n_ >= 128 && rows_ >= many_rows_);
     const bool packs = wastes_loads && can_pack_;
     const bool reads_rows = packs || problem_[trait::b] == kiln_order_row;
-    const int tile_bytes = (reads_rows || rows_ <= few_rows ? 64 : 128) / (has_spare_registers_ ? 1 : 2);
-    const int columns =
-        std::min({n_, is_like_graph() && dim_ > 1 ? 8 : 16, std::max(tile_bytes / type_.compute().bytes, 2)});
+    const int tile_bytes = (reads_rows || rows_ <= few_rows_ ? 64 : 128) / (has_spare_registers_ ? 1 : 2);
+    const int most_columns = (is_like_graph() && dim_ > 1) || !has_spare_registers_ ? 8 : 16;
+    const int columns = std::min({n_, most_columns, std::max(tile_bytes / type_.compute().bytes, 2)});
     const int lanes_along_row = dim_ == 1 ? 4 : 8;
-    const int lanes_across_columns = rows_ <= few_rows ? 1 : 2;
+    const int lanes_across_columns = rows_ <= few_rows_ ? 1 : 2;
     return {.pack = packs ? 1 : 0,
             .threads = dim_ == 1 ? 256 : 128,
             .rows = power_of_two(dim_, 4),
@@ -130,7 +125,7 @@ class DefaultRule {
 
   Knobs direct_matrix() const {
     const bool packs = dim_ % 2 == 1 && type_.bytes == 4 && n_ >= 64 && can_pack_;
-    const bool is_small = rows_ * n_ <= few_rows * 128 && dim_ < 8;
+    const bool is_small = rows_ * n_ <= few_rows_ * 128 && dim_ < 8;
     int columns = is_small ? 2 : 4;
     if (type_.is_16_bit()) columns = 16;
     if (dim_ == 8 && n_ >= 128 && !type_.is_complex) columns = std::max(columns, 8);
@@ -160,7 +155,7 @@ class DefaultRule {
   /// As wide a tile as still fills the GPU, since each tile of a row reads its blocks again.
   Knobs staged_16_bit() const {
     int width = std::min(n_, dim_ > 32 ? 256 : 512);
-    while (width > 64 && rows_ * ((dim_ + 63) / 64) * (n_ / width) < full_grid) width /= 2;
+    while (width > 64 && rows_ * ((dim_ + 63) / 64) * (n_ / width) < full_grid_) width /= 2;
     const bool is_deep = dim_ % 64 == 0 && width == 256;
     const int column_teams = std::clamp(width / 32, 1, width >= 256 ? 4 : 2);
     return {.matrix = 1,
@@ -183,6 +178,10 @@ class DefaultRule {
   const bool can_pack_ = suits_packing(problem_);
   const int parts_ = type_.is_complex ? 2 : 1;
   const int widest_ = widest_access / type_.bytes;
+  /// Thread blocks that keep the GPU busy.
+  const std::int64_t full_grid_ = architecture_.busy_threads() / 256;
+  const std::int64_t few_rows_ = architecture_.busy_threads() / 32;
+  const std::int64_t many_rows_ = architecture_.busy_threads() / 2;
   /// Larger tiles are the default only where they have been measured.
   const bool has_spare_registers_ = architecture_.vendor == Vendor::nvidia;
 };

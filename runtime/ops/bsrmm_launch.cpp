@@ -128,7 +128,7 @@ class Launches {
 
   void choose_prefetched() {
     const auto if_small = [this](const void* first, std::int64_t bytes) {
-      return ByteRange{first, bytes * prefetched_share <= l2_bytes_ ? static_cast<unsigned>(bytes) : 0};
+      return ByteRange{first, bytes * prefetched_share <= cache_bytes_ ? static_cast<unsigned>(bytes) : 0};
     };
     const int index = index_bytes(a_.index_type);
     arguments_.prefetched[0] = if_small(a_.row_offsets, (a_.block_rows + 1) * index);
@@ -148,7 +148,7 @@ class Launches {
   const bool has_product_;
   const ElementType& type_ = element_type_at(variant_.problem[trait::type]);
   const DeviceInfo& device_ = executor_.device().info();
-  const std::int64_t l2_bytes_ = static_cast<std::int64_t>(device_.l2_bytes);
+  const std::int64_t cache_bytes_ = static_cast<std::int64_t>(device_.cache_bytes);
   const Knobs knobs_ = knobs_of<Knobs>(variant_.selection.config);
   const Tiling tiling_{variant_.problem, knobs_, device_.architecture};
   bsrmm_kernels::Arguments arguments_{};

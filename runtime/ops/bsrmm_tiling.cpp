@@ -114,8 +114,9 @@ bool Tiling::is_legal(const Problem& problem, const Knobs& knobs, const Architec
   if (knobs.threads < architecture.wave_size || tiling.teams() < knobs.column_teams) return false;
   if (knobs.matrix != 0 && (knobs.columns < 2 || (tiling.type_.is_16_bit() && tiling.depth_ % 4 != 0)))
     return false;
-  return tiling.is_distinct() && tiling.registers() <= most_registers / std::max(knobs.threads / 256, 1) &&
-         tiling.suits_columns() && (tiling.is_staged() ? tiling.suits_staged() : tiling.suits_direct());
+  const int registers = std::min(most_registers, architecture.registers_among(knobs.threads) * 7 / 8);
+  return tiling.is_distinct() && tiling.registers() <= registers && tiling.suits_columns() &&
+         (tiling.is_staged() ? tiling.suits_staged() : tiling.suits_direct());
 }
 
 /// False if a smaller value would name the same kernel.
@@ -129,7 +130,7 @@ bool Tiling::suits_columns() const {
   if (n < 16) return knobs_.columns >= std::min(n, least_tile);
   // With many columns, a lane that does not reuse what it loads is bound to lose. So are 16-bit types without
   // the matrix instructions.
-  if (type_.is_16_bit() && dim_ % 4 == 0 && dim_ > 4 && architecture_.has_matrix_tile()) return false;
+  if (type_.is_16_bit() && dim_ % 4 == 0 && dim_ > 4 && architecture_.has_proven_matrix_tile()) return false;
   return knobs_.rows >= std::min(dim_, least_tile) && knobs_.columns >= least_tile && knobs_.split <= 8;
 }
 

@@ -7,8 +7,9 @@ namespace {
 
 /// Up to this width, a thread block holds several levels, and they can meet in shared memory.
 constexpr std::int64_t widest_narrow_level = 16;
+
 /// What the estimate of registers may fall short by.
-constexpr int spare_registers = 16;
+int spare_registers(const Architecture& architecture) { return architecture.vendor == Vendor::amd ? 40 : 16; }
 
 int tile_for(const Problem& problem) {
   const auto dim = static_cast<int>(problem[trait::block]);
@@ -41,7 +42,8 @@ Knobs default_knobs(const Problem& problem, const Architecture& architecture) {
     knobs.exchange = static_cast<int>(Exchange::both);
     for (const int threads : {256, 512, 768}) {
       const bool is_wanted = is_narrow || knobs.threads < strips * architecture.wave_size;
-      if (is_wanted && (tiling().registers() + spare_registers) * threads <= registers_per_unit)
+      if (is_wanted &&
+          tiling().registers() + spare_registers(architecture) <= architecture.registers_among(threads))
         knobs.threads = threads;
     }
   }

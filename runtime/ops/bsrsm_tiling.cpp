@@ -50,7 +50,7 @@ bool Tiling::is_too_large() const {
   if (teams_per_wave() == 0 || group_columns() > problem_[trait::n]) return true;
   if (knobs_.unroll > 1 && knobs_.split * (knobs_.unroll - 1) >= tiles_in_row()) return true;
   if (knobs_.split >= 2 * tiles_in_row()) return true;
-  return registers() > std::min(most_registers, registers_per_unit / knobs_.threads / 8 * 8);
+  return registers() > std::min(most_registers, architecture_.registers_among(knobs_.threads) / 8 * 8);
 }
 
 bool Tiling::is_legal() const {

@@ -6,8 +6,6 @@ namespace kiln::ops::bsrsm {
 
 using bsrsm_kernels::Exchange;
 
-constexpr int registers_per_unit = 1 << 16;
-
 std::vector<Tunable> tunables();
 
 /// A config by name, in the order of `tunables()`.

@@ -20,8 +20,10 @@ std::int64_t Packer::stride_for(std::int64_t columns) const {
 }
 
 std::int64_t Packer::affordable_columns(std::int64_t rows, const DeviceInfo& device) const {
-  constexpr std::int64_t caches = 8;
-  return std::min(caches * static_cast<std::int64_t>(device.l2_bytes) / (rows * type_.bytes), most_columns);
+  // A Radeon's cache is large beside its memory.
+  const auto affordable =
+      static_cast<std::int64_t>(std::min(8 * device.cache_bytes, device.memory_bytes / 64));
+  return std::min(affordable / (rows * type_.bytes), most_columns);
 }
 
 std::size_t Packer::bytes(std::int64_t rows, std::int64_t columns) const {

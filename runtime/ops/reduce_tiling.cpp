@@ -9,10 +9,6 @@ namespace {
 constexpr int most_bytes_in_flight = 256;
 /// With about this much in flight in each lane, a full GPU keeps its memory busy.
 constexpr int usual_bytes_in_flight = 64;
-/// Fewer threads than this leave a large GPU partly idle.
-constexpr std::int64_t threads_of_a_full_gpu = 1 << 17;
-/// About what a last-level cache holds.
-constexpr std::int64_t most_cached_bytes = 32 << 20;
 /// One lane should not take longer over a vector than this many loads.
 constexpr std::int64_t most_rounds = 256;
 
@@ -54,8 +50,8 @@ bool is_legal(Reduction reduction, const Problem& problem, const Knobs& knobs,
   if (knobs.grid != 0 && (!knobs.can_split() || knobs.span() >= n)) return false;
   // The rest would be right but slow. Without them, a neighbouring problem's winner is a safe guess.
   const int in_flight = knobs.vectors * knobs.unroll * access_bytes(reduction, problem, knobs.width);
-  if (in_flight > most_bytes_in_flight / std::max(knobs.threads / 512, 1) ||
-      2 * knobs.width < widest(problem))
+  const int half_of_the_registers = architecture.registers_among(knobs.threads) * 4 / 2;
+  if (in_flight > std::min(most_bytes_in_flight, half_of_the_registers) || 2 * knobs.width < widest(problem))
     return false;
   if (knobs.span() > n || (knobs.grid == 0 && n > most_rounds * knobs.span())) return false;
   return knobs.vectors == 1 || (knobs.lanes <= architecture.wave_size && knobs.span() * 2 >= n &&
@@ -74,21 +70,22 @@ Knobs default_knobs(Reduction reduction, const Problem& problem, const Architect
       std::min(gives_index(reduction) || accesses > 4 * architecture.wave_size ? 2 * depth : depth, 8);
   const int sector_lanes = 32 / (knobs.width * type_of(problem).bytes);
   std::int64_t lanes = std::max(accesses / deepest, accesses > 4 ? sector_lanes : accesses * knobs.width / 8);
-  lanes = std::max(std::min<std::int64_t>(lanes, architecture.wave_size), threads_of_a_full_gpu / batch);
+  lanes =
+      std::max(std::min<std::int64_t>(lanes, architecture.wave_size), architecture.busy_threads() / batch);
   const bool is_long = accesses > 16 * architecture.wave_size;
   knobs.lanes = static_cast<int>(std::clamp<std::int64_t>(is_long ? knobs.threads : lanes, 1,
                                                           std::min<std::int64_t>(accesses, knobs.threads)));
   if (knobs.lanes > architecture.wave_size) knobs.threads = knobs.lanes;
-  const bool is_small = accesses * bytes * batch <= most_cached_bytes;
+  const bool is_small = accesses * bytes * batch <= architecture.cache_bytes();
   knobs.unroll = static_cast<int>(std::min<std::int64_t>(accesses / knobs.lanes, deepest));
   // A short call is spread over the GPU rather than unrolled.
   if (is_long && is_small)
     knobs.unroll = static_cast<int>(
-        std::clamp<std::int64_t>(accesses * batch * 4 / threads_of_a_full_gpu, 2, knobs.unroll));
+        std::clamp<std::int64_t>(accesses * batch * 4 / architecture.busy_threads(), 2, knobs.unroll));
   // Each thread block draws a ticket from one counter, which a call of a few microseconds can ill afford.
   if (knobs.can_split() && knobs.span() < problem[trait::n]) knobs.grid = is_small ? 2 : 8;
   if (knobs.lanes <= architecture.wave_size && knobs.span() == problem[trait::n] &&
-      batch * knobs.lanes > 8 * threads_of_a_full_gpu)
+      batch * knobs.lanes > 8 * architecture.busy_threads())
     knobs.vectors = std::clamp(depth / knobs.unroll, 1, 8);
   return knobs;
 }

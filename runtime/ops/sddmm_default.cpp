@@ -18,12 +18,13 @@ class Rule {
     if (!tiling().reads_contiguous(trait::b) || tiling().loads() == 1) {
       // Neighbouring entries are all that such loads can coalesce over.
       knobs_.steps = std::min(tiling().loads(), 2);
-      knobs_.unroll = problem_[trait::entries] > 1 << 20 ? 4 : 2;
+      knobs_.unroll = problem_[trait::entries] > busy_ * 8 ? 4 : 2;
     } else if (problem_[trait::row_length] <= 16 || problem_[trait::pattern] == unsorted) {
       choose_for_short_rows();
     } else if (!try_strips()) {
       choose_for_long_rows();
     }
+    if (!architecture_.has_prefetch()) knobs_.prefetch = prefetch_none;
     return knobs_;
   }
 
@@ -57,7 +58,7 @@ class Rule {
   void choose_for_short_rows() {
     choose_tile(true, 4);
     knobs_.threads = 64;
-    if (problem_[trait::entries] > 1 << 14) choose_walk(problem_[trait::entries] > 1 << 18 ? 80 : 32);
+    if (problem_[trait::entries] > busy_ / 8) choose_walk(problem_[trait::entries] > busy_ * 2 ? 80 : 32);
     if (problem_[trait::format] == csr) knobs_.prefetch = prefetch_indices;
   }
 
@@ -66,14 +67,16 @@ class Rule {
     choose_tile(is_scattered, 8);
     knobs_.keep_row = is_scattered && load_bytes() == widest_access ? 2 : 1;
     knobs_.threads = is_scattered ? 64 : 128;
-    if (problem_[trait::entries] > 1 << 16)
-      choose_walk(is_scattered && problem_[trait::entries] > 1 << 20 ? 160 : 96);
+    if (problem_[trait::entries] > busy_ / 2)
+      choose_walk(is_scattered && problem_[trait::entries] > busy_ * 8 ? 160 : 96);
     if (problem_[trait::pattern] == clustered) knobs_.prefetch = prefetch_own;
   }
 
   /// Listing the columns pays only for long vectors.
   bool try_strips() {
-    if (!type_.is_16_bit() || problem_[trait::k] < 256 || problem_[trait::entries] <= 1 << 16) return false;
+    if (!architecture_.has_proven_matrix_tile() || !type_.is_16_bit() || problem_[trait::k] < 256 ||
+        problem_[trait::entries] <= busy_ / 2)
+      return false;
     const Knobs strips{.pack = knobs_.pack,
                        .matrix = 1,
                        .lanes = 4,
@@ -88,6 +91,7 @@ class Rule {
   const Problem& problem_;
   const Architecture& architecture_;
   const ElementType& type_ = element_type_at(problem_[trait::type]);
+  const std::int64_t busy_ = architecture_.busy_threads();
   Knobs knobs_;
 };
 

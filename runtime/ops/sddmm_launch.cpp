@@ -144,7 +144,7 @@ class Launches {
       add_if_dense(of_b, b);
     }
     const std::int64_t lead =
-        static_cast<std::int64_t>(device_.l2_bytes) / lead_share / std::max(bytes_per_block, line_bytes);
+        static_cast<std::int64_t>(device_.cache_bytes) / lead_share / std::max(bytes_per_block, line_bytes);
     arguments_.lead = static_cast<unsigned>(knobs_.prefetch == prefetch_own ? blocks_ : lead);
   }
 

@@ -103,12 +103,13 @@ bool Tiling::suits_dots() const {
 
 bool Tiling::are_dots_promising() const {
   const std::int64_t threads = problem_[trait::entries] / (knobs_.unroll * knobs_.walk) * knobs_.lanes;
-  if (knobs_.walk > 1 && threads < 1 << 16) return false;
+  if (knobs_.walk > 1 && threads < architecture_.busy_threads() / 2) return false;
   // Odd walks keep the groups in different banks of shared memory.
   if (knobs_.walk > 2 && knobs_.walk % 2 == 0) return false;
   if (!reads_contiguous(trait::b)) return true;
   // A wave of few entries spends most of its time on finding them.
-  if (problem_[trait::entries] > 1 << 16 && entries_per_block() * 2 < knobs_.threads && loads() < 128)
+  if (problem_[trait::entries] > architecture_.busy_threads() / 2 &&
+      entries_per_block() * 2 < knobs_.threads && loads() < 128)
     return false;
   const bool fills_sectors = knobs_.lanes >= std::min({64 / load_bytes(), loads(), 16});
   return fills_sectors && (is_one_tile() || tile() * type_.bytes >= 128);
@@ -131,7 +132,10 @@ bool Tiling::suits_strips() const {
          knobs_.threads <= 256 && (is_one_tile() || tile() * type_.bytes >= 128);
 }
 
-bool Tiling::is_legal() const { return !clashes() && (knobs_.matrix != 0 ? suits_strips() : suits_dots()); }
+bool Tiling::is_legal() const {
+  if (knobs_.prefetch != prefetch_none && !architecture_.has_prefetch()) return false;
+  return !clashes() && (knobs_.matrix != 0 ? suits_strips() : suits_dots());
+}
 
 std::string Tiling::kernel_name() const {
   std::string name =

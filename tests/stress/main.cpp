@@ -119,7 +119,8 @@ void static_destructor() {
 // NOLINTNEXTLINE(bugprone-exception-escape): a failure should end the program.
 int main(int argc, char** argv) {
   using namespace kiln::test;
-  const std::map<std::string, void (*)()> programs{{"threads", threads},
+  const std::map<std::string, void (*)()> programs{{"one_call", [] { multiply(kiln::Handle()); }},
+                                                   {"threads", threads},
                                                    {"writer", writer},
                                                    {"fork_first", fork_first},
                                                    {"fork_later", fork_later},

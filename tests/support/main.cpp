@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/support/sandbox.hpp"
+#include "tuner/workers/compile_pool.hpp"
 
 namespace {
 
@@ -26,6 +27,11 @@ class Isolation final : public testing::EmptyTestEventListener {
 }  // namespace
 
 int main(int argc, char** argv) {
+  // A test's own pool of compilers starts this program.
+  if (argc > 1 && argv[1] == std::string_view("worker")) {
+    kiln::tuner::serve_compiles();
+    return 0;
+  }
   setenv("RC_PARAMS", "seed=1 max_success=60", 0);
   testing::InitGoogleTest(&argc, argv);
   // A GPU's context does not survive a fork.

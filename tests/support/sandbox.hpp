@@ -90,6 +90,9 @@ class EachWave : public testing::TestWithParam<int> {
 #define KILN_FOR_EACH_WAVE(suite) \
   INSTANTIATE_TEST_SUITE_P(Wave, suite, testing::Values(32, 64), testing::PrintToStringParamName())
 
+#define KILN_SKIP_WITHOUT_CAPTURE() \
+  if (!kiln::test::device_info().can_capture) GTEST_SKIP() << "this runtime cannot capture a launch"
+
 #define KILN_SKIP_WITHOUT_DATA()                           \
   if (!std::filesystem::exists(kiln::test::data_folder())) \
   GTEST_SKIP() << "no data in " << kiln::test::data_folder()

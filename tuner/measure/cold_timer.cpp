@@ -6,7 +6,7 @@ namespace kiln::tuner {
 
 std::size_t flush_bytes(const DeviceInfo& device) {
   if (device.architecture.vendor == Vendor::emulator) return 0;
-  return std::min(std::max(std::size_t{1} << 30, 4 * device.l2_bytes), device.memory_bytes / 4);
+  return std::min(std::max(std::size_t{1} << 30, 4 * device.cache_bytes), device.memory_bytes / 4);
 }
 
 KernelSource probe_source(const std::string& name, const std::string& type) {

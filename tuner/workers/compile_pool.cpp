@@ -2,8 +2,8 @@
 
 #include <sys/resource.h>
 
+#include "runtime/compiler/compile_job.hpp"
 #include "runtime/support/error.hpp"
-#include "tuner/workers/messages.hpp"
 #include "tuner/workers/worker.hpp"
 
 namespace kiln::tuner {
@@ -70,25 +70,20 @@ std::vector<cache::Code> CompilePool::compile(const std::vector<KernelSource>& s
                                               const std::stop_token& stop) const {
   const Architecture& architecture = compiler_.architecture();
   try {
-    return worker.ask(
-        {{"architecture", architecture}, {"compiler", compiler_.file().string()}, {"sources", sources}},
-        time_limit, stop);
+    return worker.ask(CompileJob{architecture, compiler_.file(), sources}, time_limit, stop);
   } catch (const WorkerLost& lost) {
-    const bool may_be_too_old = architecture.vendor == Vendor::amd && !lost.timed_out();
-    fail(kiln_status_compile_error, "compiling for {}, {} {}{}", architecture.name, compiler_.file().string(),
-         lost.what(),
-         may_be_too_old
-             ? "\nhipRTC does this on a target that it does not know; KILN_HIPRTC can name a newer one"
-             : "");
+    fail(kiln_status_compile_error, "compiling for {}, {} {}", architecture.name, compiler_.file().string(),
+         lost.what());
   }
 }
 
 void serve_compiles() {
   setpriority(PRIO_PROCESS, 0, worker_niceness);
   serve([](const nlohmann::json& question) {
-    const Compiler compiler(question.at("architecture"), question.at("compiler").get<std::string>());
+    const CompileJob job = question;
+    const Compiler compiler(job.architecture, job.compiler);
     nlohmann::json objects = nlohmann::json::array();
-    for (const KernelSource source : question.at("sources")) objects.push_back(compiler.compile(source));
+    for (const KernelSource& source : job.sources) objects.push_back(compiler.compile(source));
     return objects;
   });
 }

@@ -14,7 +14,7 @@ namespace kiln::tuner {
 class Worker;
 
 /// Compiles in worker processes that open no GPU. Compilers scale over processes and not over threads, and
-/// hipRTC crashes on a target that it does not know.
+/// one that crashes takes only its variant along.
 class CompilePool {
  public:
   using Result = std::future<std::vector<cache::Code>>;

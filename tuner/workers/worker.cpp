@@ -2,12 +2,12 @@
 
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 
 #include <csignal>
 #include <nlohmann/json.hpp>
 
 #include "runtime/api/boundary.hpp"
+#include "runtime/support/messages.hpp"
 #include "tuner/interrupt.hpp"
 #include "tuner/usage_error.hpp"
 
@@ -17,36 +17,6 @@ namespace {
 using nlohmann::json;
 
 constexpr Seconds patience_slice{0.05};
-
-/// Each message is its length, then CBOR. A dead peer shows when the reply is read.
-void send_message(int socket, const json& message) {
-  std::string bytes(sizeof(std::size_t), '\0');
-  json::to_cbor(message, bytes);
-  const std::size_t length = bytes.size() - sizeof(length);
-  std::memcpy(bytes.data(), &length, sizeof(length));
-  for (std::string_view rest = bytes; !rest.empty();) {
-    const ssize_t sent = send(socket, rest.data(), rest.size(), MSG_NOSIGNAL);
-    if (sent < 0 && errno != EINTR) return;
-    rest.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(sent, 0)));
-  }
-}
-
-bool receive_exactly(int socket, void* destination, std::size_t bytes) {
-  for (std::size_t done = 0; done < bytes;) {
-    const ssize_t received = recv(socket, static_cast<char*>(destination) + done, bytes - done, 0);
-    if (received == 0 || (received < 0 && errno != EINTR)) return false;
-    done += static_cast<std::size_t>(std::max<ssize_t>(received, 0));
-  }
-  return true;
-}
-
-std::optional<json> receive_message(int socket) {
-  std::size_t length = 0;
-  if (!receive_exactly(socket, &length, sizeof(length))) return std::nullopt;
-  std::string bytes(length, '\0');
-  if (!receive_exactly(socket, bytes.data(), length)) return std::nullopt;
-  return json::from_cbor(bytes);
-}
 
 /// Counts slices and not the clock, so that a job suspended for an hour does not wake up to a hang.
 bool wait_for_reply(int socket, Seconds time_limit, const std::stop_token& cancel) {

@@ -68,7 +68,7 @@ DeviceInfo describe_device(int ordinal, const EmulatorSettings& settings) {
           .architecture = architecture_named(fmt::format("emu{}", settings.wave_size)),
           .compute_units = 1,
           .memory_bytes = host_memory_bytes(),
-          .l2_bytes = 0,
+          .cache_bytes = 0,
           .pci_address = {}};
 }
 

@@ -43,19 +43,19 @@ DeviceInfo describe_device(int ordinal) {
   check(cuDeviceGetName(name, sizeof(name), device), "read the device's name");
   std::size_t memory_bytes = 0;
   check(cuDeviceTotalMem(&memory_bytes, device), "read the device's memory size");
-  return {
-      .backend = "cuda",
-      .ordinal = ordinal,
-      .name = name,
-      .architecture = {fmt::format("sm_{}{}", attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
-                                   attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
-                       Vendor::nvidia, attribute(device, CU_DEVICE_ATTRIBUTE_WARP_SIZE)},
-      .compute_units = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-      .memory_bytes = memory_bytes,
-      .l2_bytes = static_cast<std::size_t>(attribute(device, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)),
-      .pci_address = pci_address(attribute(device, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
-                                 attribute(device, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
-                                 attribute(device, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID))};
+  return {.backend = "cuda",
+          .ordinal = ordinal,
+          .name = name,
+          .architecture = architecture_of_device(
+              fmt::format("sm_{}{}", attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+                          attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
+              Vendor::nvidia, attribute(device, CU_DEVICE_ATTRIBUTE_WARP_SIZE)),
+          .compute_units = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+          .memory_bytes = memory_bytes,
+          .cache_bytes = static_cast<std::size_t>(attribute(device, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)),
+          .pci_address = pci_address(attribute(device, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
+                                     attribute(device, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
+                                     attribute(device, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID))};
 }
 
 Context find_context(std::optional<int> ordinal) {
@@ -81,6 +81,9 @@ void allow_all_shared_memory(CUfunction kernel, const Architecture& architecture
                            architecture.shared_bytes() - declared),
         "give a kernel its shared memory");
 }
+
+// The driver checks all of it.
+void check_launch(const DeviceInfo& /*device*/, const LaunchShape& /*shape*/, CUstream /*stream*/) {}
 
 std::uint64_t identify_queue(CUstream stream) {
   unsigned long long identity = 0;

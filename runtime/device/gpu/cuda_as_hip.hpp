@@ -58,6 +58,9 @@ inline const char* hipGetErrorString(hipError_t error) {
   return cuGetErrorString(error, &text) == CUDA_SUCCESS ? text : "unknown error";
 }
 
+/// The driver API keeps none.
+inline hipError_t hipGetLastError() { return hipSuccess; }
+
 inline hipError_t hipMalloc(void** memory, std::size_t bytes) {
   return cuMemAlloc(reinterpret_cast<CUdeviceptr*>(memory), bytes);
 }

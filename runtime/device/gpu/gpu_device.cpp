@@ -1,7 +1,6 @@
 // The device of both vendors, written in HIP's names.
 #include <map>
 #include <mutex>
-#include <tuple>
 
 #include "runtime/device/backend.hpp"
 #include "runtime/device/gpu/vendor.hpp"
@@ -19,7 +18,7 @@ class Bound {
   Bound(const Bound&) = delete;
   Bound& operator=(const Bound&) = delete;
   ~Bound() {
-    if (switched_) std::ignore = bind(previous_);
+    if (switched_) forget(bind(previous_));
   }
 
  private:
@@ -30,10 +29,10 @@ class Bound {
 /// Without this, allocating or loading would invalidate any capture in progress, another thread's included.
 class BesideCapture {
  public:
-  BesideCapture() { std::ignore = hipThreadExchangeStreamCaptureMode(&mode_); }
+  BesideCapture() { forget(hipThreadExchangeStreamCaptureMode(&mode_)); }
   BesideCapture(const BesideCapture&) = delete;
   BesideCapture& operator=(const BesideCapture&) = delete;
-  ~BesideCapture() { std::ignore = hipThreadExchangeStreamCaptureMode(&mode_); }
+  ~BesideCapture() { forget(hipThreadExchangeStreamCaptureMode(&mode_)); }
 
  private:
   hipStreamCaptureMode mode_ = hipStreamCaptureModeRelaxed;
@@ -164,6 +163,7 @@ class GpuDevice final : public Device {
   void launch(const Resource& kernel, const LaunchShape& shape, std::span<const std::byte> arguments,
               Stream stream) override {
     const Bound bound(binding_);
+    check_launch(info_, shape, native(stream));
     std::size_t size = arguments.size();
     void* parameters[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, const_cast<std::byte*>(arguments.data()),
                           HIP_LAUNCH_PARAM_BUFFER_SIZE, &size, HIP_LAUNCH_PARAM_END};
@@ -180,7 +180,7 @@ class GpuDevice final : public Device {
               try {
                 const Bound bound(binding);
                 const BesideCapture beside_capture;
-                std::ignore = destroy(owned);
+                forget(destroy(owned));
               } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a dead context has taken it along.
               }
             }};

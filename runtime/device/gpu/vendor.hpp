@@ -9,14 +9,21 @@
 
 #include <cstdint>
 #include <optional>
+#include <tuple>
 
 #include "runtime/device/device.hpp"
 #include "runtime/support/error.hpp"
 
 namespace kiln::gpu {
 
+/// From HIP 7 an error stays until someone reads it, and the program would take it for its own next launch's.
+inline void forget(hipError_t result) {
+  if (result != hipSuccess) std::ignore = hipGetLastError();
+}
+
 inline void check(hipError_t result, const char* action) {
   if (result == hipSuccess) return;
+  forget(result);
   fail(result == hipErrorOutOfMemory ? kiln_status_memory_error : kiln_status_internal_error, "cannot {}: {}",
        action, hipGetErrorString(result));
 }
@@ -46,6 +53,9 @@ Context find_context(std::optional<int> ordinal);
 
 /// Lets launches of the kernel ask for as much shared memory as the device has.
 void allow_all_shared_memory(hipFunction_t kernel, const Architecture& architecture);
+
+/// Refuses what the runtime would accept and then get wrong.
+void check_launch(const DeviceInfo& device, const LaunchShape& shape, hipStream_t stream);
 
 /// See `Device::queue_of`.
 std::uint64_t identify_queue(hipStream_t stream);

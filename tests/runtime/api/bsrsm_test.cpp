@@ -318,6 +318,7 @@ TEST(CBsrsm, AnEmptyXNeedsNoArraysAndNoKernel) {
 }
 
 TEST(CBsrsm, WhatWaitsIsRefusedUnderCaptureAndAColdSolveIsNot) {
+  KILN_SKIP_WITHOUT_CAPTURE();
   Call call;
   Device& device = executor(call.owner).device();
   const Resource stream = device.create_stream();

@@ -160,6 +160,7 @@ TEST_F(CReduce, EmptyCallsAndBadArgumentsGetTheContractsStatuses) {
 }
 
 TEST_F(CReduce, AHostResultIsRefusedUnderCaptureAndZerosOnTheDeviceAreCaptured) {
+  KILN_SKIP_WITHOUT_CAPTURE();
   Device& device = executor(owner_).device();
   const Resource stream = device.create_stream();
   const float* x = upload({-3.0F});

@@ -27,7 +27,7 @@ TEST(CodeKey, ChangesWithEveryInput) {
   EXPECT_NE(code_key(edited_header, target), key);
   EXPECT_NE(code_key(kernel_with(" "), target), key);
   EXPECT_NE(code_key(source, architecture_named("gfx906")), key);
-  EXPECT_NE(code_key(source, {"gfx90a", Vendor::amd, 32}), key);
+  EXPECT_NE(code_key(source, architecture_of_device("gfx90a", Vendor::amd, 32)), key);
   EXPECT_EQ(code_key(source, architecture_named("gfx90a:sramecc+:xnack-")), key);
 }
 
@@ -65,6 +65,16 @@ TEST_P(EachCompiler, CompilesThePlatformLayerAndReportsResources) {
 TEST_P(EachCompiler, AnErrorCarriesTheCompilersWords) {
   EXPECT_THAT(error_of([] { compile("misspelt();"); }),
               AllOf(HasSubstr("compile_error"), HasSubstr("misspelt")));
+}
+
+TEST_P(EachCompiler, WorksAgainAfterTheProgramsExitHasDestroyedItsStatics) {
+  const auto compile_twice = [] {
+    static const Compiler compiler = Compiler::require(architecture_named(GetParam()));
+    std::atexit([] { fmt::print(stderr, "late {}", compiler.compile(kernel_with("p[0] = 2;")).entry); });
+    compile("p[0] = 1;");
+    std::exit(0);
+  };
+  EXPECT_EXIT(compile_twice(), testing::ExitedWithCode(0), "late [a-z]");
 }
 
 TEST(Compiler, NamesAnUnusableTemporaryFolder) {

@@ -87,7 +87,10 @@ TEST(Executor, ALockedCacheIsWaitedForOnlyOnce) {
 
 class Capture : public testing::Test {
  protected:
-  void SetUp() override { handle_.set_stream(stream_.get()); }
+  void SetUp() override {
+    KILN_SKIP_WITHOUT_CAPTURE();
+    handle_.set_stream(stream_.get());
+  }
   Resource capture(const std::function<void()>& enqueue) { return device_.capture(stream_.get(), enqueue); }
   void replay(const Resource& graph) { device_.replay(graph, stream_.get()); }
 

@@ -120,8 +120,10 @@ TEST_F(Processes, AShortOneEndsAndLeavesASoundCacheWhicheverPageIsDamaged) {
 }
 
 TEST(Process, MayForkBeforeItsFirstCallOrCallFromAStaticDestructor) {
-  for (const char* name : {"fork_first", "static_destructor"}) {
-    const ScopedVariable own("KILN_CACHE", beside_cache(name).string());
+  for (const std::string name : {"fork_first", "static_destructor"}) {
+    // HIP is gone by then, unless the program links it.
+    if (name == "static_destructor" && device_info().backend == "hip") continue;
+    const ScopedVariable own("KILN_CACHE", beside_cache(name.c_str()).string());
     EXPECT_THAT(execute({program("kiln-stress"), name}), testing::FieldsAre(0, "", ""));
     EXPECT_EQ(open_cache().sightings().size(), 2U) << name;
   }
@@ -132,7 +134,7 @@ TEST(Home, ThatIsUnsetMissingOrUnwritableIsMentionedOnceAndSharesNothing) {
   write_file(beside_cache("file"), "");
   for (const std::string& home : Arguments{"", "/proc/nowhere", "/proc", beside_cache("file")}) {
     const Outcome outcome =
-        execute({program("kiln-stress"), "static_destructor"},
+        execute({program("kiln-stress"), "one_call"},
                 {"KILN_CACHE=", "XDG_CACHE_HOME=", "HOME=" + home, "TMPDIR=" + shared.path().string()});
     EXPECT_EQ(outcome.status, 0);
     EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;

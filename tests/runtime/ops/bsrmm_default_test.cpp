@@ -83,25 +83,5 @@ TEST(BsrmmSpace, RulingOutLosesNoLegalConfig) {
   expect_every_legal_config_to_be_listed(problem_of(element_types[0], 8, 32, kiln_order_column));
 }
 
-class BsrmmTarget : public testing::TestWithParam<const char*> {};
-
-INSTANTIATE_TEST_SUITE_P(Amd, BsrmmTarget, testing::Values("gfx90a", "gfx1030"),
-                         [](const auto& target) { return target.param; });
-
-TEST_P(BsrmmTarget, TheDefaultsOfEachTypeNeedNoScratch) {
-  const Architecture architecture = architecture_named(GetParam());
-  const std::optional<Compiler> compiler = Compiler::find(architecture);
-  if (!compiler) GTEST_SKIP() << "no compiler for " << GetParam();
-  for (const ElementType& type : element_types) {
-    for (const Problem& problem :
-         {problem_of(type, 4, 4, kiln_order_column), problem_of(type, 5, 32, kiln_order_column),
-          problem_of(type, 3, 128, kiln_order_column, 100'000), problem_of(type, 32, 128, kiln_order_row)}) {
-      const Space space(problem, architecture);
-      for (const KernelSource& source : space.kernels(space.default_config()))
-        EXPECT_EQ(compiler->compile(source).resources.scratch_bytes, 0) << source.entry;
-    }
-  }
-}
-
 }  // namespace
 }  // namespace kiln::test

@@ -103,6 +103,7 @@ TEST_P(EachBsrmm, NaNAndInfinityReachOnlyTheElementsThatUseThem) {
 }
 
 TEST_P(EachBsrmm, ACapturedCallGivesTheSameBitsOnEveryReplay) {
+  KILN_SKIP_WITHOUT_CAPTURE();
   constexpr int block_rows = 20;
   constexpr int n = 9;
   // Two rows are long enough to be shared among lanes.

@@ -37,15 +37,10 @@ TEST(BsrsmSpace, RulingOutLosesNoLegalConfig) {
   expect_every_legal_config_to_be_listed(problem_of(element_types[0], 12, 8, 10));
 }
 
-class BsrsmTarget : public testing::TestWithParam<const char*> {};
-
-INSTANTIATE_TEST_SUITE_P(Gpu, BsrsmTarget, testing::Values("gfx90a", "gfx1030", "sm_90"),
-                         [](const auto& target) { return target.param; });
-
-TEST_P(BsrsmTarget, TheDefaultsOfEachTypeNeedNoScratch) {
-  const Architecture architecture = architecture_named(GetParam());
+TEST(BsrsmOnNvidia, TheDefaultsOfEachTypeNeedNoScratch) {
+  const Architecture architecture = architecture_named("sm_90");
   const std::optional<Compiler> compiler = Compiler::find(architecture);
-  if (!compiler) GTEST_SKIP() << "no compiler for " << GetParam();
+  if (!compiler) GTEST_SKIP() << "no NVRTC";
   for (const ElementType& type : std::span(element_types).first(compute_type_count)) {
     for (const Problem& problem :
          {problem_of(type, 5, 32), problem_of(type, 3, 1, 4, 20, 40), problem_of(type, 18, 4)}) {

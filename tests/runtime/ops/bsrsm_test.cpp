@@ -111,6 +111,7 @@ TEST_P(EachBsrsm, PivotsAtBothEndsOfTheRangeDivideRightly) {
 }
 
 TEST_P(EachBsrsm, ACapturedSolveFollowsNewValuesAndOutlivesItsAnalysis) {
+  KILN_SKIP_WITHOUT_CAPTURE();
   force("f64", 1);
   Chain<double> chain(handle_, 3, 1, {1, 1, 1, 1, 1});
   Buffer<double> b(handle_, {1, 3, 5});

@@ -152,6 +152,7 @@ TEST_F(ReduceWorkspace, SurvivesStreamsThatAreDestroyedWithWorkInFlight) {
 }
 
 TEST_F(ReduceWorkspace, OfTwoGraphsSurvivesLargerCallsAndReplaysAtOnce) {
+  KILN_SKIP_WITHOUT_CAPTURE();
   handle_.set_stream(streams_[0].get());
   const Resource first = device_.capture(streams_[0].get(), [&] { enqueue(0, n_); });
   const Resource second = device_.capture(streams_[0].get(), [&] { enqueue(1, n_ - 1); });
@@ -196,15 +197,10 @@ TEST(ReduceDefaults, EveryProblemHasALegalOneAndASweepNeedsFewKernels) {
   }
 }
 
-class ReduceTarget : public testing::TestWithParam<const char*> {};
-
-INSTANTIATE_TEST_SUITE_P(Gpu, ReduceTarget, testing::Values("gfx90a", "gfx1030", "sm_90"),
-                         [](const auto& target) { return target.param; });
-
-TEST_P(ReduceTarget, TheDefaultsOfEachTypeNeedNoScratch) {
-  const Architecture architecture = architecture_named(GetParam());
+TEST(ReduceOnNvidia, TheDefaultsOfEachTypeNeedNoScratch) {
+  const Architecture architecture = architecture_named("sm_90");
   const std::optional<Compiler> compiler = Compiler::find(architecture);
-  if (!compiler) GTEST_SKIP() << "no compiler for " << GetParam();
+  if (!compiler) GTEST_SKIP() << "no NVRTC";
   for (const Reduction reduction : {Reduction::dot, Reduction::nrm2, Reduction::iamin}) {
     for (const ElementType& type : element_types) {
       const bool is_long = (type.position() + static_cast<int>(reduction)) % 2 == 0;

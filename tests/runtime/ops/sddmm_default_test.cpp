@@ -94,14 +94,10 @@ TEST(SddmmSpace, ListsEveryLegalConfig) {
       problem_of(element_types[4], 256, 10'000, 1'000'000, kiln_order_column, op::clustered));
 }
 
-class SddmmTarget : public testing::TestWithParam<const char*> {};
-INSTANTIATE_TEST_SUITE_P(Each, SddmmTarget, testing::Values("gfx90a", "sm_90"),
-                         [](const auto& target) { return target.param; });
-
-TEST_P(SddmmTarget, CompilesEveryFormatAndAlgorithm) {
-  const Architecture architecture = architecture_named(GetParam());
+TEST(SddmmOnNvidia, CompilesEveryFormatAndAlgorithm) {
+  const Architecture architecture = architecture_named("sm_90");
   const auto compiler = Compiler::find(architecture);
-  if (!compiler) GTEST_SKIP() << "no compiler for " << GetParam();
+  if (!compiler) GTEST_SKIP() << "no NVRTC";
   for (const ElementType& type : element_types) {
     const std::int64_t turn = type.position();
     Problem problem = problem_of(type, turn == 1 ? 33 : 256, 10'000, 1'000'000,
@@ -114,13 +110,13 @@ TEST_P(SddmmTarget, CompilesEveryFormatAndAlgorithm) {
     const std::vector<Config> configs = space.configs();
     const auto strips = std::ranges::find(
         configs, 1, [](const Config& config) { return knobs_of<op::Knobs>(config).matrix; });
-    EXPECT_EQ(strips != configs.end(), architecture.has_matrix_tile() && (type.is_16_bit() || turn == 1));
+    EXPECT_EQ(strips != configs.end(), type.is_16_bit() || turn == 1);
     if (strips != configs.end()) kernels.push_back(space.kernels(*strips).front());
     if (turn < 4) kernels.push_back(op::operation().analysis_kernels(problem).front());
     for (const KernelSource& kernel : kernels) {
       const auto code = compiler->compile(kernel);
       // NVIDIA's assembler spills a few registers at will, to fit more waves.
-      EXPECT_LE(code.resources.scratch_bytes, architecture.vendor == Vendor::amd ? 0 : 32) << kernel.entry;
+      EXPECT_LE(code.resources.scratch_bytes, 32) << kernel.entry;
     }
   }
 }

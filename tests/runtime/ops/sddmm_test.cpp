@@ -230,6 +230,7 @@ TEST_F(Sddmm, BatchesOutnumberAGridsHeight) {
 }
 
 TEST_F(Sddmm, ACapturedCallPacksItsOperandsAnewOnEachReplay) {
+  KILN_SKIP_WITHOUT_CAPTURE();
   Device& device = executor(handle_).device();
   const Resource stream = device.create_stream();
   Handle handle;

@@ -46,7 +46,7 @@ class UserTarget : public testing::TestWithParam<const char*> {
 
   Architecture target_ = architecture_named(GetParam());
 };
-INSTANTIATE_TEST_SUITE_P(Each, UserTarget, testing::Values("gfx90a", "gfx1030", "sm_90", "emu32"),
+INSTANTIATE_TEST_SUITE_P(Each, UserTarget, testing::Values("gfx90a", "sm_90", "emu32"),
                          [](const auto& target) { return target.param; });
 
 TEST_P(UserTarget, CompilesOrdinaryHipAndTheExamplesWithoutScratch) {

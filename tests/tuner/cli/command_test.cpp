@@ -183,11 +183,11 @@ TEST_P(Target, GetsRealCodeForItsDefaultsAndWinners) {
   EXPECT_GT(code.size(), 30U);
 }
 
-TEST(Command, ACompilerThatCrashesOnATargetIsAnError) {
+TEST(Command, ATargetThatHiprtcDoesNotKnowIsAnError) {
   const auto compiler = Compiler::find(architecture_named("gfx1201"));
   if (!compiler || !compiler->identity().starts_with("libamdhip64.so.5")) GTEST_SKIP() << "needs hipRTC 5";
   EXPECT_THAT(run_kiln({"compile", "sddmm", "--target", "gfx1201"}, {"KILN_HIPRTC="}),
-              testing::FieldsAre(1, "", AllOf(HasSubstr("gfx1201"), HasSubstr("KILN_HIPRTC"))));
+              testing::FieldsAre(1, "", AllOf(HasSubstr("does not know gfx1201"), HasSubstr("KILN_HIPRTC"))));
 }
 
 TEST(Bench, PrintsARowWithEveryColumn) {

@@ -13,10 +13,10 @@ TEST(ColdTimer, TheFlushExceedsACacheThatTheDeviceDoesNotReport) {
   DeviceInfo device;
   device.architecture = architecture_named("gfx942");
   device.memory_bytes = std::size_t{192} << 30;
-  device.l2_bytes = 4 << 20;
+  device.cache_bytes = 4 << 20;
   EXPECT_GE(tuner::flush_bytes(device), 4U * (256 << 20));
-  device.l2_bytes = 512 << 20;
-  EXPECT_GE(tuner::flush_bytes(device), 4 * device.l2_bytes);
+  device.cache_bytes = 512 << 20;
+  EXPECT_GE(tuner::flush_bytes(device), 4 * device.cache_bytes);
   device.memory_bytes = std::size_t{1} << 30;
   EXPECT_LT(tuner::flush_bytes(device), device.memory_bytes / 2);
 }

@@ -1,7 +1,9 @@
-#include "runtime/compiler/library_search.hpp"
+#include "runtime/support/library_search.hpp"
 
 #include <dlfcn.h>
 #include <link.h>
+
+#include <memory>
 
 namespace kiln {
 namespace {
@@ -30,7 +32,7 @@ std::optional<fs::path> find_library(const std::vector<std::string>& names, std:
   return std::nullopt;
 }
 
-std::optional<fs::path> loaded_library(const std::string& prefix) {
+std::vector<fs::path> loaded_libraries(const std::string& prefix) {
   std::vector<fs::path> loaded;
   dl_iterate_phdr(
       [](dl_phdr_info* library, std::size_t /*size*/, void* files) {
@@ -38,9 +40,23 @@ std::optional<fs::path> loaded_library(const std::string& prefix) {
         return 0;
       },
       &loaded);
-  for (const fs::path& file : loaded)
-    if (file.filename().string().starts_with(prefix)) return file;
-  return std::nullopt;
+  std::erase_if(loaded, [&](const fs::path& file) { return !file.filename().string().starts_with(prefix); });
+  return loaded;
+}
+
+bool is_loaded_before(const std::string& first, const std::string& second) {
+  for (const fs::path& file : loaded_libraries("")) {
+    if (file.filename().string().starts_with(first)) return true;
+    if (file.filename().string().starts_with(second)) break;
+  }
+  return false;
+}
+
+bool is_loaded_as(const fs::path& library, const std::string& name) {
+  using Opened = std::unique_ptr<void, int (*)(void*)>;
+  const Opened by_path(dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD), dlclose);
+  const Opened by_name(dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD), dlclose);
+  return by_name != nullptr && by_name == by_path;
 }
 
 }  // namespace kiln

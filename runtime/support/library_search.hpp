@@ -12,7 +12,13 @@ namespace kiln {
 std::optional<std::filesystem::path> find_library(const std::vector<std::string>& names,
                                                   std::vector<std::filesystem::path> preferred);
 
-/// The loaded library whose file name starts with `prefix`.
-std::optional<std::filesystem::path> loaded_library(const std::string& prefix);
+/// The loaded libraries whose file names start with `prefix`, the earliest first.
+std::vector<std::filesystem::path> loaded_libraries(const std::string& prefix);
+
+/// Both are prefixes of file names. False if the first is not loaded.
+bool is_loaded_before(const std::string& first, const std::string& second);
+
+/// Whether the loader takes both names for one loaded library.
+bool is_loaded_as(const std::filesystem::path& library, const std::string& name);
 
 }  // namespace kiln

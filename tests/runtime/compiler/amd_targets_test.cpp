@@ -1,0 +1,198 @@
+// What the real hipRTC makes of kiln's kernels. KILN_TEST_DRAWS multiplies the samples, and adds the standard
+// grid.
+#include "runtime/support/host.hpp"
+#include "runtime/user/kernel_operation.hpp"
+#include "tests/support/amd.hpp"
+#include "tests/support/user_kernel.hpp"
+#include "tuner/measure/cold_timer.hpp"
+#include "tuner/random_problem.hpp"
+#include "tuner/workloads/workload.hpp"
+
+namespace kiln::test {
+namespace {
+
+std::size_t place_of(const Operation& operation, const char* trait) {
+  return static_cast<std::size_t>(std::ranges::find(operation.traits(), trait, &Trait::name) -
+                                  operation.traits().begin());
+}
+
+bool is_reduction(const Operation& operation) {
+  return place_of(operation, "sums") < operation.traits().size();
+}
+
+class AmdTarget : public testing::TestWithParam<const char*> {
+ protected:
+  void SetUp() override { KILN_SKIP_WITHOUT_HIPRTC_FOR(target_); }
+
+  /// Puts right the traits that no call of the type can have.
+  static Problem of_type(Problem problem, const ElementType& type) {
+    const Operation& operation = *problem.operation;
+    problem.traits[place_of(operation, "type")] = type.position();
+    std::int64_t& alignment = problem.traits[place_of(operation, "align")];
+    alignment = std::max<std::int64_t>(alignment, type.alignment());
+    if (is_reduction(operation) && (operation.name() != "dot" || type.datatype != kiln_datatype_f32_r))
+      problem.traits[place_of(operation, "sums")] = 0;
+    return problem;
+  }
+
+  static std::span<const ElementType> types_of(const Operation& operation) {
+    return std::span(element_types).first(operation.traits()[place_of(operation, "type")].labels.size());
+  }
+
+  void add(const std::vector<KernelSource>& kernels) {
+    for (const KernelSource& kernel : kernels) wanted_.try_emplace(kernel.entry, kernel);
+  }
+
+  std::vector<cache::Code> compile_all() {
+    tuner::CompilePool pool(target_, Settings::from_environment(), usable_cores());
+    std::vector<tuner::CompilePool::Result> results;
+    results.reserve(wanted_.size());
+    for (const auto& [entry, kernel] : wanted_) results.push_back(pool.submit({kernel}));
+    std::vector<cache::Code> objects;
+    for (tuner::CompilePool::Result& result : results)
+      EXPECT_EQ(error_of([&] { objects.push_back(result.get().front()); }), "no error");
+    return objects;
+  }
+
+  static std::string disassembly_of(const cache::Code& code) {
+    write_file(beside_cache("code"), code.bytes);
+    return execute({"llvm-objdump-22", "--disassemble", "--no-show-raw-insn", beside_cache("code")}).out;
+  }
+
+  const Architecture target_ = architecture_named(GetParam());
+  const std::optional<int> draws_ = parse_number<int>(environment_variable("KILN_TEST_DRAWS").value_or(""));
+  // Each target has a sample of its own.
+  tuner::Random random_{std::stoull(target_.name.substr(3), nullptr, 16)};
+  std::map<std::string, KernelSource> wanted_;
+};
+
+INSTANTIATE_TEST_SUITE_P(Each, AmdTarget,
+                         testing::Values("gfx906", "gfx90a", "gfx1030", "gfx942", "gfx1100", "gfx1201"),
+                         [](const auto& target) { return target.param; });
+
+TEST_P(AmdTarget, DefaultsNeedNoScratchAndNoMatrixInstructions) {
+  std::vector<Problem> problems;
+  std::size_t turn = 0;
+  for (const tuner::WorkloadFamily* family : tuner::built_in_catalog()) {
+    const Operation& operation = family->operation();
+    // The six reductions are one template, and take two types each.
+    const std::span types = types_of(operation);
+    for (int i = 0; i < (is_reduction(operation) ? 2 : std::ssize(types)) * draws_.value_or(1); ++i)
+      problems.push_back(of_type(tuner::random_problem(operation, random_), types[turn++ % types.size()]));
+    if (!draws_) continue;
+    std::ranges::copy(operation.standard_grid(), std::back_inserter(problems));
+    for (const Problem& problem : operation.analysis_problems()) add(operation.analysis_kernels(problem));
+  }
+  for (const Problem& problem : problems) {
+    const Space space(problem, target_);
+    add(space.kernels(space.default_config()));
+    add(space.operation().analysis_kernels(problem));
+  }
+  for (const cache::Code& code : compile_all()) {
+    EXPECT_EQ(code.resources.scratch_bytes, 0) << code.entry;
+    EXPECT_THAT(code.entry, testing::Not(HasSubstr("matrix")));
+  }
+  RecordProperty("kernels", std::to_string(wanted_.size()));
+}
+
+TEST_P(AmdTarget, EveryAlgorithmCompiles) {
+  const std::pair<std::string, const char*> problems[] = {
+      {"sddmm",
+       "format=csr index=i32 type=f32 a=strided b=strided align=4 strides=narrow k=256 k_factor=256 "
+       "entries=1048576 columns=16384 row_length=64 reuse=high batches=one pattern=clustered"},
+      {"bsrmm",
+       "type=f32 index=i32 block=8 a=row b=column c=column align=16 n=64 rows=4096 row_length=16 reuse=high"},
+      {"bsrsm",
+       "type=f32 block=4 triangle=lower a=row x=column align=16 n=4 rows=256 levels=16 width=16 row_length=4 "
+       "longest_row=4"}};
+  for (const auto& [name, text] : problems) {
+    const Operation& operation = tuner::family_named(tuner::built_in_catalog(), name).operation();
+    const Problem problem = operation.parse_problem(text).value();
+    const std::span types = types_of(operation);
+    const std::int64_t drawn = random_.below(std::ssize(types));
+    for (const ElementType& type : types) {
+      const Space space(of_type(problem, type), target_);
+      for (const Config& config : one_of_each_algorithm(space, random_))
+        if (draws_ || type.position() == drawn ||
+            operation.to_text(config).find("matrix=1") != std::string::npos)
+          add(space.kernels(config));
+    }
+  }
+  const std::vector<cache::Code> objects = compile_all();
+  for (const char* kernel : {"sddmm_csr_i32_f16", "sddmm_csr_i32_bf16", "sddmm_csr_i32_f64", "bsrmm_f16",
+                             "bsrmm_bf16", "bsrmm_f32", "bsrmm_f64", "bsrmm_c32", "bsrmm_c64"})
+    EXPECT_EQ(std::ranges::any_of(objects,
+                                  [&](const cache::Code& code) {
+                                    return code.entry.starts_with(kernel) &&
+                                           code.entry.find("_matrix") != std::string::npos;
+                                  }),
+              target_.name == "gfx90a" || target_.name == "gfx942")
+        << kernel;
+  RecordProperty("kernels", std::to_string(wanted_.size()));
+}
+
+TEST_P(AmdTarget, UsersKernelsAndTheTunersProbesCompile) {
+  for (const std::string& file :
+       {example("transpose.json"), std::string(KILN_TESTS_DIR "/runtime/user/ordinary.json")}) {
+    const Space space(user::KernelOperation::load(file).standard_grid().back(), target_);
+    add(space.kernels(space.default_config()));
+  }
+  add({tuner::probe_source("read", "Read")});
+  if (target_.has_matrix_tile()) add({tuner::probe_source("matrix", "MatrixArithmetic<f16>")});
+  for (const cache::Code& code : compile_all()) EXPECT_EQ(code.resources.scratch_bytes, 0) << code.entry;
+}
+
+struct CacheControls {
+  /// Of a load that passes the compute unit's own caches.
+  std::string load;
+  std::string acquire;
+  /// Elsewhere stores go through to a cache that all units share.
+  std::string release{};
+};
+
+CacheControls controls_of(const std::string& target) {
+  if (target == "gfx942") return {"sc1", "buffer_inv sc1", "buffer_wbl2 sc1"};
+  if (target == "gfx1201") return {"scope:SCOPE_DEV", "global_inv scope:SCOPE_DEV"};
+  if (target == "gfx1030") return {"glc dlc", "buffer_gl1_inv"};
+  return {"glc", target == "gfx1100" ? "buffer_gl1_inv" : "buffer_wbinvl1_vol"};
+}
+
+TEST_P(AmdTarget, TheMachineCodeHasWideLoadsLaneExchangesAndCacheControls) {
+  if (execute({"sh", "-c", "command -v llvm-objdump-22"}).status != 0)
+    GTEST_SKIP() << "no disassembler; scripts/test-amd gets one";
+  for (const char* name : {"dot", "sddmm", "bsrmm", "bsrsm"}) {
+    const Operation& operation = tuner::family_named(tuner::built_in_catalog(), name).operation();
+    const std::vector<Problem> grid = operation.standard_grid();
+    const auto is_aligned = [&](const Problem& problem) {
+      return problem[place_of(operation, "align")] == 16;
+    };
+    const Space space(*std::ranges::find_if(grid, is_aligned), target_);
+    add({space.kernels(space.default_config()).front()});
+  }
+  add({with_embedded_headers("flags", R"(#include "common/platform.hip"
+    extern "C" __global__ void flags(int* p) {
+      p[1] = kiln::load_acquire(p + threadIdx.x);
+      kiln::store_release(p + 2, 1);
+    })")});
+  const CacheControls controls = controls_of(target_.name);
+  for (const cache::Code& code : compile_all()) {
+    const std::string text = disassembly_of(code);
+    const auto has = [&](const std::string& pattern) {
+      return testing::Value(text, testing::ContainsRegex(pattern));
+    };
+    SCOPED_TRACE(code.entry);
+    const bool waits = !code.entry.starts_with("sddmm") && !code.entry.starts_with("bsrmm");
+    EXPECT_EQ(has("global_load[^/]* " + controls.load), waits);
+    if (code.entry == "flags") {
+      EXPECT_TRUE(has(controls.acquire) && has(controls.release));
+      continue;
+    }
+    EXPECT_TRUE(has("global_load_(dwordx4|b128)"));
+    EXPECT_TRUE(has("_dpp |ds_swizzle"));
+    // One that may be of shared memory makes each wait a wait for all.
+    EXPECT_TRUE(waits || !has("flat_load"));
+  }
+}
+
+}  // namespace
+}  // namespace kiln::test
