@@ -91,7 +91,7 @@ int format_of(Connection& connection) {
 bool is_marked_as_ours(Connection& connection) {
   constexpr int user_version_at = 60;
   constexpr int application_id_at = 68;
-  if (!connection.raw_bytes(0, 16).starts_with("SQLite format 3")) {
+  if (!connection.raw_bytes(0, 16).starts_with(sqlite_signature)) {
     // The header has been hit, but the schema's text lies at the other end of the first page. A dump or an
     // archive has that text too, but not the first two tables' pages in their places.
     constexpr int page = 4096;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace kiln::cache {
@@ -8,6 +9,8 @@ namespace kiln::cache {
 class Connection;
 
 constexpr int schema_version = 2;
+/// What every SQLite file starts with.
+constexpr std::string_view sqlite_signature = "SQLite format 3";
 
 /// 0 if it has no tables yet. Throws if it is not kiln's, or is from a newer kiln.
 int format_of(Connection& connection);

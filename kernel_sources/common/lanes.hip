@@ -22,8 +22,6 @@ struct LaneGroup {
   static_assert(Lanes >= 1 && Lanes <= wave_size && (Lanes & (Lanes - 1)) == 0,
                 "a group is a power of two of lanes within one wave");
 
-  static constexpr int lanes = Lanes;
-
   static KILN_DEVICE int lane() { return static_cast<int>(threadIdx.x % Lanes); }
   static KILN_DEVICE int index_in_block() { return static_cast<int>(threadIdx.x / Lanes); }
 

@@ -1,8 +1,11 @@
 #include <dlfcn.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
 
 #include "runtime/compiler/rtc_library.hpp"
 #include "runtime/compiler/toolchain.hpp"
+#include "runtime/support/error.hpp"
 #include "runtime/support/library_search.hpp"
 #include "runtime/support/settings.hpp"
 #include "runtime/support/text.hpp"
@@ -34,6 +37,11 @@ int reported(std::string_view log, std::string_view unit) {
 Binary compile(const Compiler& compiler, const KernelSource& source, std::vector<std::string> options) {
   const RtcLibrary nvrtc(compiler.file(), "nvrtc", "GetCUBIN");
   const int version = nvrtc.version();
+  const std::string& target = compiler.architecture().name;
+  const std::vector<int> known = nvrtc.architectures();
+  if (std::ranges::none_of(known, [&](int number) { return target == fmt::format("sm_{}", number); }))
+    fail(kiln_status_compile_error, "{} does not know {}, only sm_{}; CUDA_PATH can name another toolkit",
+         compiler.file().string(), target, fmt::join(known, ", sm_"));
   // NVRTC asks for this by name, and its folder need not be on the loader's path.
   const std::string builtins = fmt::format("libnvrtc-builtins.so.{}.{}", version / 100, version % 100);
   dlopen((compiler.file().parent_path() / builtins).c_str(), RTLD_NOW | RTLD_LOCAL);

@@ -43,6 +43,14 @@ int RtcLibrary::version() const {
   return major * 100 + minor;
 }
 
+std::vector<int> RtcLibrary::architectures() const {
+  int count = 0;
+  call("GetNumSupportedArchs", &count);
+  std::vector<int> known(static_cast<std::size_t>(count));
+  call("GetSupportedArchs", known.data());
+  return known;
+}
+
 std::string RtcLibrary::fetch(void* program, const std::string& getter) const {
   std::size_t size = 0;
   call(getter + "Size", program, &size);

@@ -33,6 +33,8 @@ class RtcLibrary {
 
   /// As major * 100 + minor.
   int version() const;
+  /// NVRTC's, such as 90.
+  std::vector<int> architectures() const;
   /// It must not outlive this object.
   Program create(const KernelSource& source) const;
   Output compile(const Program& program, const std::vector<std::string>& options) const;

@@ -37,6 +37,10 @@ struct Extent {
   unsigned x = 1, y = 1, z = 1;
 };
 
+inline bool fits_one_launch(std::int64_t width, std::int64_t height) {
+  return width <= Extent::most_blocks_in_x && height <= Extent::most_blocks_in_y;
+}
+
 /// Covers a grid of any size. During `launch(blocks)`, `x` and `y` are the part's first block; afterwards, 0.
 template <class Launch>
 void for_each_launch(std::int64_t width, std::int64_t height, long long& x, long long& y, Launch launch) {

@@ -48,7 +48,9 @@ class Executor {
   void* workspace(std::size_t bytes) { return workspace_.reserve(bytes, stream_); }
   void* marked_workspace(std::size_t bytes) { return workspace_.reserve_marked(bytes, stream_); }
   Mailbox& mailbox() { return mailbox_; }
-  void keep_if_captured(const Resource& memory) { workspace_.keep_if_captured(memory, stream_); }
+  void keep_if_captured(std::initializer_list<std::reference_wrapper<const Resource>> memory) {
+    workspace_.keep_if_captured(memory, stream_);
+  }
 
   template <class Arguments>
   void launch(const Resource& kernel, const LaunchShape& shape, const Arguments& arguments) {

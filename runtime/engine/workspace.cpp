@@ -32,8 +32,9 @@ void* Workspace::reserve_marked(std::size_t bytes, Stream stream) {
                  [&](const Block& block) { device_.fill(block.memory.get(), 0xff, block.bytes, stream); });
 }
 
-void Workspace::keep_if_captured(const Resource& memory, Stream stream) {
-  if (device_.is_capturing(stream)) owned_.push_back(memory);
+void Workspace::keep_if_captured(std::initializer_list<std::reference_wrapper<const Resource>> memory,
+                                 Stream stream) {
+  if (device_.is_capturing(stream)) owned_.insert(owned_.end(), memory.begin(), memory.end());
 }
 
 }  // namespace kiln

@@ -17,7 +17,7 @@ class Workspace {
   /// The same, for memory that is all ones and that each call must leave so.
   void* reserve_marked(std::size_t bytes, Stream stream);
   /// Keeps other memory that a call uses for as long as its workspace, if the call is being captured.
-  void keep_if_captured(const Resource& memory, Stream stream);
+  void keep_if_captured(std::initializer_list<std::reference_wrapper<const Resource>> memory, Stream stream);
 
  private:
   struct Block {

@@ -111,9 +111,7 @@ class Launches {
       shape.blocks = blocks;
       executor_.launch(variant_.kernels[0], shape, arguments_);
     });
-    if (knobs_.pack != 0 || !has_product_ || width > Extent::most_blocks_in_x ||
-        height > Extent::most_blocks_in_y)
-      return;
+    if (knobs_.pack != 0 || !has_product_ || !fits_one_launch(width, height)) return;
     executor_.keep_call(Launched{call_.op_b, a_, call_.b, call_.c, &type_.compute(), variant_.kernels.data(),
                                  shape, arguments_});
   }
@@ -134,10 +132,8 @@ class Launches {
     arguments_.prefetched[0] = if_small(a_.row_offsets, (a_.block_rows + 1) * index);
     arguments_.prefetched[1] = if_small(a_.column_indices, a_.blocks * index);
     const untyped::Dense& b = call_.b;
-    const std::int64_t span = span_of(b);
-    const bool is_mostly_used = variant_.problem[trait::reuse] != 0 && span <= 2 * b.rows * b.columns;
-    if (knobs_.pack == 0 && is_mostly_used)
-      arguments_.prefetched[prefetched_b] = if_small(b.values, span * type_.bytes);
+    if (knobs_.pack == 0 && variant_.problem[trait::reuse] != 0 && fills_its_span(b))
+      arguments_.prefetched[prefetched_b] = if_small(b.values, span_of(b) * type_.bytes);
     arguments_.prefetched[3] = if_small(a_.values, a_.blocks * a_.block_dim * a_.block_dim * type_.bytes);
   }
 

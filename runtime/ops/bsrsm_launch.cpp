@@ -112,8 +112,7 @@ class Launches {
 void launch(Executor& executor, const Variant& variant, const untyped::Bsrsm& call,
             const ScalarArgument& alpha, const Analysed& analysed, const Resource& pivot) {
   // A graph may outlive the analysis, and stray positions would make it wait for ever.
-  executor.keep_if_captured(analysed.tables);
-  executor.keep_if_captured(pivot);
+  executor.keep_if_captured({analysed.tables, pivot});
   Launches(executor, variant, call, alpha, analysed, pivot).enqueue();
 }
 

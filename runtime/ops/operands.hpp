@@ -105,6 +105,11 @@ inline std::int64_t span_of(const untyped::Dense& matrix) {
                                         : (matrix.columns - 1) * matrix.leading_dimension + matrix.rows;
 }
 
+/// Whether at least half of that span is its own.
+inline bool fills_its_span(const untyped::Dense& matrix) {
+  return span_of(matrix) <= 2 * matrix.rows * matrix.columns;
+}
+
 /// A matrix without padding.
 inline untyped::Dense packed(std::int64_t rows, std::int64_t columns, const void* values,
                              const ElementType& type, kiln_order order) {

@@ -67,8 +67,7 @@ class Launches {
     arguments_.k = k_;
     arguments_.is_first_slice = arguments_.is_last_slice = true;
     multiply(vectors_[0].matrix, vectors_[1].matrix);
-    if (knobs_.pack == pack_none && blocks_ <= Extent::most_blocks_in_x &&
-        c_.batches <= Extent::most_blocks_in_y)
+    if (knobs_.pack == pack_none && fits_one_launch(blocks_, c_.batches))
       executor_.keep_call(Launched{call_.op_a, call_.op_b, call_.a, call_.b, c_, &type_.compute(),
                                    variant_.kernels.data(), shape_, arguments_});
   }
@@ -129,8 +128,7 @@ class Launches {
       arguments_.streamed[array] = {first, static_cast<std::uint64_t>(bytes), static_cast<unsigned>(share)};
     };
     const auto add_if_dense = [&](Streamed array, const untyped::Dense& matrix) {
-      if (arguments_.k > 0 && variant_.problem[trait::reuse] != 0 &&
-          span_of(matrix) <= 2 * matrix.rows * matrix.columns)
+      if (arguments_.k > 0 && variant_.problem[trait::reuse] != 0 && fills_its_span(matrix))
         add(array, matrix.values, span_of(matrix) * type_.bytes);
     };
     const sddmm_kernels::Pattern& pattern = arguments_.pattern;

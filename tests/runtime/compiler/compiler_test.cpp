@@ -77,6 +77,15 @@ TEST_P(EachCompiler, WorksAgainAfterTheProgramsExitHasDestroyedItsStatics) {
   EXPECT_EXIT(compile_twice(), testing::ExitedWithCode(0), "late [a-z]");
 }
 
+TEST(Compiler, NamesATargetThatItDoesNotKnow) {
+  for (const auto& [name, vendor] : {std::pair{"sm_30", Vendor::nvidia}, {"gfx9999", Vendor::amd}}) {
+    const auto compiler = Compiler::find(architecture_of_device(name, vendor, 32));
+    if (!compiler) continue;
+    EXPECT_THAT(error_of([&] { compiler->compile(kernel_with("")); }),
+                HasSubstr(fmt::format("does not know {}", name)));
+  }
+}
+
 TEST(Compiler, NamesAnUnusableTemporaryFolder) {
   const ScopedVariable folder("TMPDIR", "/no/such/folder");
   for (const char* target : {"gfx90a", "emu32"}) {

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "cache/schema.hpp"
 #include "cache/winners_json.hpp"
 #include "tuner/caches/writable_cache.hpp"
 #include "tuner/cli/cache/inspection.hpp"
@@ -22,7 +23,7 @@ std::optional<std::string> read_json(const fs::path& file) {
   std::string text;
   for (std::string chunk(1 << 16, '\0'); stream.read(chunk.data(), std::ssize(chunk)).gcount() > 0;) {
     text.append(chunk, 0, static_cast<std::size_t>(stream.gcount()));
-    if (text.starts_with("SQLite format 3")) return std::nullopt;
+    if (text.starts_with(cache::sqlite_signature)) return std::nullopt;
     if (std::max(size, text.size()) > cache::most_json_bytes)
       throw std::invalid_argument(
           fmt::format("it is larger than the limit for JSON, {} MiB", cache::most_json_bytes >> 20));

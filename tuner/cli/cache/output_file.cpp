@@ -7,6 +7,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "cache/schema.hpp"
 #include "runtime/support/blocked_signals.hpp"
 #include "runtime/support/descriptor.hpp"
 
@@ -22,9 +23,9 @@ namespace fs = std::filesystem;
 bool is_special(const fs::path& file) { return fs::exists(file) && !fs::is_regular_file(file); }
 
 bool is_database(const fs::path& file) {
-  std::string start(15, '\0');
+  std::string start(cache::sqlite_signature.size(), '\0');
   std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
-  return start == "SQLite format 3";
+  return start == cache::sqlite_signature;
 }
 
 /// Export for import is an easy slip.

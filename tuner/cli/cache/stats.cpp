@@ -11,11 +11,11 @@ using nlohmann::ordered_json;
 using tuner::Standing;
 
 ordered_json totals_as_json(const cache::Store& store, std::span<const ShownWinner> winners,
-                            const Settings& settings) {
+                            const std::vector<cache::CodeSummary>& summaries, const Settings& settings) {
   const cache::Totals totals = cache::totals_of(store);
   std::int64_t code_objects = 0;
   std::int64_t code_bytes = 0;
-  for (const cache::CodeSummary& code : store.code_summary()) {
+  for (const cache::CodeSummary& code : summaries) {
     code_objects += code.objects;
     code_bytes += code.bytes;
   }
@@ -52,10 +52,11 @@ int cache_stats(const Options& options) {
   Inspection inspection(options);
   print_each_file(options, inspection, [&](const cache::Store& store, ordered_json& object) {
     const std::vector<ShownWinner> winners = inspection.assessed_winners(store);
-    const ordered_json totals = totals_as_json(store, winners, inspection.settings());
+    const std::vector<cache::CodeSummary> code = store.code_summary();
+    const ordered_json totals = totals_as_json(store, winners, code, inspection.settings());
     if (options.json) {
       object.update(totals);
-      object.update({{"operations", groups_as_json(winners)}, {"code", to_json(store.code_summary())}});
+      object.update({{"operations", groups_as_json(winners)}, {"code", to_json(code)}});
       return;
     }
     print_fields(totals);
@@ -63,7 +64,7 @@ int cache_stats(const Options& options) {
       print_line("");
       print_table(summary_of(winners));
     }
-    print_code(store.code_summary());
+    print_code(code);
   });
   return 0;
 }
