@@ -10,9 +10,13 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 # HIP's own CMake package wants its device compiler, which a host program does not need.
+# Only the root is remembered, so that an existing build finds a ROCm that was installed or named since.
+if(DEFINED ENV{ROCM_PATH})
+  set(KILN_ROCM $ENV{ROCM_PATH} CACHE INTERNAL "")
+endif()
 if(KILN_HIP)
-  find_path(HIP_INCLUDE_DIR hip/hip_runtime_api.h HINTS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES include)
-  find_library(HIP_LIBRARY amdhip64 HINTS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES lib)
+  find_path(HIP_INCLUDE_DIR hip/hip_runtime_api.h HINTS ${KILN_ROCM} /opt/rocm PATH_SUFFIXES include NO_CACHE)
+  find_library(HIP_LIBRARY amdhip64 HINTS ${KILN_ROCM} /opt/rocm PATH_SUFFIXES lib NO_CACHE)
 endif()
 if(KILN_HIP AND HIP_INCLUDE_DIR AND HIP_LIBRARY)
   set(HIP_FOUND ON)

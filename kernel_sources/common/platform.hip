@@ -72,6 +72,10 @@ KILN_DEVICE const T* pinned(const T* address) {
   u64 global = __cvta_generic_to_global(address);
   asm("" : "+l"(global));
   address = static_cast<const T*>(__cvta_global_to_generic(global));
+#elif !defined(KILN_EMULATOR)
+  // hipRTC cannot tell for one that was read from memory, and a load that may be of LDS delays those that
+  // are.
+  address = (const T*)(const __attribute__((address_space(1))) T*)reinterpret_cast<u64>(address);
 #endif
   return address;
 }

@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "runtime/compiler/amd_metadata.hpp"
@@ -43,20 +44,22 @@ std::vector<std::string> options(const Architecture& architecture) {
 }
 
 /// Asks comgr, which hipRTC loads with its first program and compiles through.
-bool knows_target(const fs::path& comgr, const std::string& target) {
-  void* library = dlopen(comgr.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+bool rejects_target(const fs::path& comgr, const std::string& target) {
+  const std::unique_ptr<void, int (*)(void*)> library(dlopen(comgr.c_str(), RTLD_LAZY | RTLD_NOLOAD),
+                                                      dlclose);
   const auto count_targets =
-      reinterpret_cast<int (*)(std::size_t*)>(dlsym(library, "amd_comgr_get_isa_count"));
+      reinterpret_cast<int (*)(std::size_t*)>(dlsym(library.get(), "amd_comgr_get_isa_count"));
   const auto name_target =
-      reinterpret_cast<int (*)(std::size_t, const char**)>(dlsym(library, "amd_comgr_get_isa_name"));
+      reinterpret_cast<int (*)(std::size_t, const char**)>(dlsym(library.get(), "amd_comgr_get_isa_name"));
+  if (!count_targets || !name_target) return false;
   std::size_t count = 0;
   count_targets(&count);
   for (std::size_t i = 0; i < count; ++i) {
     const char* name = "";
     name_target(i, &name);
-    if (std::string_view(name).ends_with("--" + target)) return true;
+    if (std::string_view(name).ends_with("--" + target)) return false;
   }
-  return false;
+  return true;
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the other toolchains add to theirs.
@@ -66,13 +69,13 @@ Binary compile(const Compiler& compiler, const KernelSource& source, std::vector
   const Architecture& target = compiler.architecture();
   const RtcLibrary hiprtc(compiler.file(), "hiprtc", "GetCode");
   const RtcLibrary::Program program = hiprtc.create(source);
-  for (const fs::path& comgr : loaded_libraries("libamd_comgr"))
-    if (!knows_target(comgr, target.name))
-      fail(
-          kiln_status_compile_error,
-          "{} does not know {}, and would crash on it. Use a newer ROCm; for `kiln compile`, KILN_HIPRTC can "
-          "name a newer hipRTC",
-          compiler.file().string(), target.name);
+  const std::vector<fs::path> loaded = loaded_libraries("libamd_comgr");
+  if (!loaded.empty() &&
+      std::ranges::all_of(loaded, [&](const fs::path& comgr) { return rejects_target(comgr, target.name); }))
+    fail(kiln_status_compile_error,
+         "{} does not know {}, and would crash on it. Use a newer ROCm; for `kiln compile`, KILN_HIPRTC can "
+         "name a newer hipRTC",
+         compiler.file().string(), target.name);
   std::string bytes = hiprtc.compile(program, options).bytes;
   const nlohmann::json kernel = amd_metadata(bytes).at("amdhsa.kernels").at(0);
   // Variables of HIP's own can change it.

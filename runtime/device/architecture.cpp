@@ -22,15 +22,19 @@ constexpr int kibi = 1024;
 
 constexpr Family families[] = {
     {"gfx900 gfx906", amd, 64, {64, 4, 64 * kibi, 64, none}},
+    {"gfx90c", amd, 64, {8, 1, 64 * kibi, 64, none}},
     {"gfx908", amd, 64, {120, 8, 64 * kibi, 64, none}},
     {"gfx90a", amd, 64, {110, 8, 128 * kibi, 64, fast_f64}},
     {"gfx942", amd, 64, {304, 256, 128 * kibi, 64, fast_f64}},
-    {"gfx950", amd, 64, {256, 256, 128 * kibi, 64, none}},
-    {"gfx1010 gfx1012", amd, 32, {20, 4, 128 * kibi, 64, none}},
-    {"gfx1030", amd, 32, {40, 128, 128 * kibi, 64, none}},
-    {"gfx1031", amd, 32, {20, 96, 128 * kibi, 64, none}},
-    {"gfx1032 gfx1102", amd, 32, {16, 32, 128 * kibi, 64, none}},
-    {"gfx1035 gfx1103 gfx1150", amd, 32, {8, 2, 128 * kibi, 64, none}},
+    {"gfx940 gfx941 gfx950", amd, 64, {256, 256, 128 * kibi, 64, none}},
+    // These have twice the registers, but hipRTC 5 does not use them for a large thread block.
+    {"gfx1010 gfx1011 gfx1012", amd, 32, {20, 4, 64 * kibi, 64, none}},
+    {"gfx1030", amd, 32, {40, 128, 64 * kibi, 64, none}},
+    {"gfx1031", amd, 32, {20, 96, 64 * kibi, 64, none}},
+    {"gfx1032 gfx1034", amd, 32, {16, 32, 64 * kibi, 64, none}},
+    {"gfx1033 gfx1035 gfx1036", amd, 32, {6, 2, 64 * kibi, 64, none}},
+    {"gfx1102", amd, 32, {16, 32, 128 * kibi, 64, none}},
+    {"gfx1103 gfx1150 gfx1152", amd, 32, {8, 2, 128 * kibi, 64, none}},
     {"gfx1100", amd, 32, {48, 96, 192 * kibi, 64, none}},
     {"gfx1101 gfx1201", amd, 32, {32, 64, 192 * kibi, 64, none}},
     {"gfx1151 gfx1200", amd, 32, {20, 32, 192 * kibi, 64, none}},
@@ -49,7 +53,8 @@ constexpr Family families[] = {
 };
 
 constexpr Hardware unlisted_amd{32, 4, 64 * kibi, 64, none};
-constexpr Hardware unlisted_nvidia{64, 4, 64 * kibi, 48, none};
+constexpr Hardware unlisted_before_sm_80{64, 4, 64 * kibi, 48, none};
+constexpr Hardware unlisted_nvidia{64, 4, 64 * kibi, 99, slow_f64};
 
 }  // namespace
 
@@ -72,7 +77,10 @@ Architecture architecture_named(std::string_view name) {
 
 Architecture architecture_of_device(std::string_view name, Vendor vendor, int wave_size) {
   const std::optional<Architecture> listed = find_architecture(name);
-  const Hardware& unlisted = vendor == amd ? unlisted_amd : unlisted_nvidia;
+  Hardware unlisted = unlisted_amd;
+  if (vendor == nvidia)
+    unlisted = parse_number<int>(name.substr(name.find('_') + 1)).value_or(0) < 80 ? unlisted_before_sm_80
+                                                                                   : unlisted_nvidia;
   return {std::string(without_features(name)), vendor, wave_size, listed ? listed->hardware : unlisted};
 }
 

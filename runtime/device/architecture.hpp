@@ -53,7 +53,7 @@ struct Architecture {
 std::optional<Architecture> find_architecture(std::string_view name);
 /// An unknown name is an error that lists the known ones.
 Architecture architecture_named(std::string_view name);
-/// A GPU that the table lacks gets what every one of its vendor's can do.
+/// A GPU that the table lacks gets what all of its kind can do.
 Architecture architecture_of_device(std::string_view name, Vendor vendor, int wave_size);
 
 /// Code built without features serves a device with any.

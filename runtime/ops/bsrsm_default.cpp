@@ -9,7 +9,7 @@ namespace {
 constexpr std::int64_t widest_narrow_level = 16;
 
 /// What the estimate of registers may fall short by.
-int spare_registers(const Architecture& architecture) { return architecture.vendor == Vendor::amd ? 40 : 16; }
+int spare_registers(const Architecture& architecture) { return architecture.vendor == Vendor::amd ? 72 : 16; }
 
 int tile_for(const Problem& problem) {
   const auto dim = static_cast<int>(problem[trait::block]);

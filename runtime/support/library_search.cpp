@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <memory>
 
 namespace kiln {
@@ -20,6 +21,13 @@ void add_loader_folders(std::vector<fs::path>& folders) {
   for (unsigned i = 0; i < size.dls_cnt; ++i) folders.emplace_back(paths[i].dls_name);
   dlclose(program);
 }
+
+bool is_named(const fs::path& file, const std::string& prefix) {
+  return file.filename().string().starts_with(prefix);
+}
+
+/// The loader lists later ones after these.
+const std::ptrdiff_t libraries_at_start = std::ssize(loaded_libraries(""));
 
 }  // namespace
 
@@ -40,16 +48,15 @@ std::vector<fs::path> loaded_libraries(const std::string& prefix) {
         return 0;
       },
       &loaded);
-  std::erase_if(loaded, [&](const fs::path& file) { return !file.filename().string().starts_with(prefix); });
+  std::erase_if(loaded, [&](const fs::path& file) { return !is_named(file, prefix); });
   return loaded;
 }
 
-bool is_loaded_before(const std::string& first, const std::string& second) {
-  for (const fs::path& file : loaded_libraries("")) {
-    if (file.filename().string().starts_with(first)) return true;
-    if (file.filename().string().starts_with(second)) break;
-  }
-  return false;
+bool was_loaded_with_kiln(const std::string& prefix) {
+  const std::vector<fs::path> loaded = loaded_libraries("");
+  const auto first =
+      std::ranges::find_if(loaded, [&](const fs::path& file) { return is_named(file, prefix); });
+  return first != loaded.end() && first - loaded.begin() < libraries_at_start;
 }
 
 bool is_loaded_as(const fs::path& library, const std::string& name) {

@@ -15,8 +15,8 @@ std::optional<std::filesystem::path> find_library(const std::vector<std::string>
 /// The loaded libraries whose file names start with `prefix`, the earliest first.
 std::vector<std::filesystem::path> loaded_libraries(const std::string& prefix);
 
-/// Both are prefixes of file names. False if the first is not loaded.
-bool is_loaded_before(const std::string& first, const std::string& second);
+/// Whether a library whose file name starts so was there when kiln was loaded.
+bool was_loaded_with_kiln(const std::string& prefix);
 
 /// Whether the loader takes both names for one loaded library.
 bool is_loaded_as(const std::filesystem::path& library, const std::string& name);

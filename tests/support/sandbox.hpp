@@ -54,6 +54,11 @@ inline Executor& executor(const Handle& handle) { return executor_of(handle.get(
 inline const DeviceInfo& device_info() { return executor(Handle()).device().info(); }
 inline bool on_emulator() { return device_info().backend == "emulator"; }
 
+/// Three other tests may each hold 8 GiB meanwhile.
+inline bool has_room_for_gibibytes(std::size_t own) {
+  return !on_emulator() && device_info().memory_bytes >= (own + 3 * 8 + 4) << 30;
+}
+
 /// "STATUS: message" of what the action throws, or "no error".
 inline std::string error_of(const std::function<void()>& action) {
   try {
@@ -92,6 +97,10 @@ class EachWave : public testing::TestWithParam<int> {
 
 #define KILN_SKIP_WITHOUT_CAPTURE() \
   if (!kiln::test::device_info().can_capture) GTEST_SKIP() << "this runtime cannot capture a launch"
+
+#define KILN_SKIP_UNLESS_A_NAMED_TARGET()                                    \
+  if (!kiln::find_architecture(kiln::test::device_info().architecture.name)) \
+  GTEST_SKIP() << "`kiln compile` does not know this GPU"
 
 #define KILN_SKIP_WITHOUT_DATA()                           \
   if (!std::filesystem::exists(kiln::test::data_folder())) \

@@ -15,21 +15,22 @@ constexpr int first_version_that_captures = 50'400'000;
 
 std::atomic<bool> has_shut_down = false;
 
-/// A runtime that was loaded for this module destroys its statics just after the module's, and so before
-/// those that the program made earlier. One that the program links outlives them all.
+/// A runtime that was loaded late destroys its statics soon after this module's, and so before those that the
+/// program made earlier. One that the program links outlives them all.
 struct ShutdownWatch {
   ShutdownWatch() = default;
   ShutdownWatch(const ShutdownWatch&) = delete;
   ShutdownWatch& operator=(const ShutdownWatch&) = delete;
-  ~ShutdownWatch() { has_shut_down = has_loaded_the_runtime; }
+  ~ShutdownWatch() { has_shut_down = is_runtime_late; }
 
-  bool has_loaded_the_runtime = is_loaded_before("libkiln_hip", "libamdhip64");
+  bool is_runtime_late = !was_loaded_with_kiln("libamdhip64");
 };
 
 void require_runtime() {
   if (has_shut_down)
     fail(kiln_status_no_device,
-         "HIP has shut down, as the program is exiting; link it with -lamdhip64 to call kiln this late");
+         "HIP has shut down, as the program is exiting; to call kiln this late, link the program with "
+         "-Wl,--no-as-needed -lamdhip64");
 }
 
 const ShutdownWatch shutdown_watch;

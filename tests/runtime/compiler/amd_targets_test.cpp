@@ -1,5 +1,6 @@
 // What the real hipRTC makes of kiln's kernels. KILN_TEST_DRAWS multiplies the samples, and adds the standard
 // grid.
+#include "runtime/ops/bsrsm.hpp"
 #include "runtime/support/host.hpp"
 #include "runtime/user/kernel_operation.hpp"
 #include "tests/support/amd.hpp"
@@ -10,6 +11,8 @@
 
 namespace kiln::test {
 namespace {
+
+constexpr const char* targets[] = {"gfx906", "gfx90a", "gfx1030", "gfx942", "gfx1100", "gfx1201"};
 
 std::size_t place_of(const Operation& operation, const char* trait) {
   return static_cast<std::size_t>(std::ranges::find(operation.traits(), trait, &Trait::name) -
@@ -30,6 +33,8 @@ class AmdTarget : public testing::TestWithParam<const char*> {
     problem.traits[place_of(operation, "type")] = type.position();
     std::int64_t& alignment = problem.traits[place_of(operation, "align")];
     alignment = std::max<std::int64_t>(alignment, type.alignment());
+    if (is_reduction(operation) && problem[place_of(operation, "elements")] != 0)
+      alignment = type.alignment();
     if (is_reduction(operation) && (operation.name() != "dot" || type.datatype != kiln_datatype_f32_r))
       problem.traits[place_of(operation, "sums")] = 0;
     return problem;
@@ -54,11 +59,6 @@ class AmdTarget : public testing::TestWithParam<const char*> {
     return objects;
   }
 
-  static std::string disassembly_of(const cache::Code& code) {
-    write_file(beside_cache("code"), code.bytes);
-    return execute({"llvm-objdump-22", "--disassemble", "--no-show-raw-insn", beside_cache("code")}).out;
-  }
-
   const Architecture target_ = architecture_named(GetParam());
   const std::optional<int> draws_ = parse_number<int>(environment_variable("KILN_TEST_DRAWS").value_or(""));
   // Each target has a sample of its own.
@@ -66,8 +66,7 @@ class AmdTarget : public testing::TestWithParam<const char*> {
   std::map<std::string, KernelSource> wanted_;
 };
 
-INSTANTIATE_TEST_SUITE_P(Each, AmdTarget,
-                         testing::Values("gfx906", "gfx90a", "gfx1030", "gfx942", "gfx1100", "gfx1201"),
+INSTANTIATE_TEST_SUITE_P(Each, AmdTarget, testing::ValuesIn(targets),
                          [](const auto& target) { return target.param; });
 
 TEST_P(AmdTarget, DefaultsNeedNoScratchAndNoMatrixInstructions) {
@@ -80,7 +79,6 @@ TEST_P(AmdTarget, DefaultsNeedNoScratchAndNoMatrixInstructions) {
     for (int i = 0; i < (is_reduction(operation) ? 2 : std::ssize(types)) * draws_.value_or(1); ++i)
       problems.push_back(of_type(tuner::random_problem(operation, random_), types[turn++ % types.size()]));
     if (!draws_) continue;
-    std::ranges::copy(operation.standard_grid(), std::back_inserter(problems));
     for (const Problem& problem : operation.analysis_problems()) add(operation.analysis_kernels(problem));
   }
   for (const Problem& problem : problems) {
@@ -93,6 +91,22 @@ TEST_P(AmdTarget, DefaultsNeedNoScratchAndNoMatrixInstructions) {
     EXPECT_THAT(code.entry, testing::Not(HasSubstr("matrix")));
   }
   RecordProperty("kernels", std::to_string(wanted_.size()));
+}
+
+TEST_P(AmdTarget, TheLargestThreadBlocksOfBsrsmNeedNoScratch) {
+  const Operation& operation = ops::bsrsm::operation();
+  for (const ElementType& type : types_of(operation)) {
+    for (const int n : {4, 32}) {
+      // Narrow levels and large blocks both ask for as many threads as the registers allow.
+      const std::string text = fmt::format(
+          "type={} block={} triangle=lower a=row x=column align={} n={} rows=4096 levels=256 width={} "
+          "row_length=16 longest_row=16",
+          type.name, n == 4 ? 12 : 576, type.alignment(), n, n == 4 ? 16 : 256);
+      const Space space(operation.parse_problem(text).value(), target_);
+      add({space.kernels(space.default_config()).front()});
+    }
+  }
+  for (const cache::Code& code : compile_all()) EXPECT_EQ(code.resources.scratch_bytes, 0) << code.entry;
 }
 
 TEST_P(AmdTarget, EveryAlgorithmCompiles) {
@@ -138,7 +152,6 @@ TEST_P(AmdTarget, UsersKernelsAndTheTunersProbesCompile) {
     add(space.kernels(space.default_config()));
   }
   add({tuner::probe_source("read", "Read")});
-  if (target_.has_matrix_tile()) add({tuner::probe_source("matrix", "MatrixArithmetic<f16>")});
   for (const cache::Code& code : compile_all()) EXPECT_EQ(code.resources.scratch_bytes, 0) << code.entry;
 }
 
@@ -157,41 +170,85 @@ CacheControls controls_of(const std::string& target) {
   return {"glc", target == "gfx1100" ? "buffer_gl1_inv" : "buffer_wbinvl1_vol"};
 }
 
-TEST_P(AmdTarget, TheMachineCodeHasWideLoadsLaneExchangesAndCacheControls) {
-  if (execute({"sh", "-c", "command -v llvm-objdump-22"}).status != 0)
-    GTEST_SKIP() << "no disassembler; scripts/test-amd gets one";
-  for (const char* name : {"dot", "sddmm", "bsrmm", "bsrsm"}) {
-    const Operation& operation = tuner::family_named(tuner::built_in_catalog(), name).operation();
-    const std::vector<Problem> grid = operation.standard_grid();
-    const auto is_aligned = [&](const Problem& problem) {
-      return problem[place_of(operation, "align")] == 16;
-    };
-    const Space space(*std::ranges::find_if(grid, is_aligned), target_);
-    add({space.kernels(space.default_config()).front()});
+class Disassembly {
+ public:
+  explicit Disassembly(const cache::Code& code) {
+    write_file(beside_cache("code"), code.bytes);
+    text_ = execute({"llvm-objdump-22", "--disassemble", "--no-show-raw-insn", beside_cache("code")}).out;
   }
+
+  bool has(const std::string& pattern) const {
+    return testing::Value(text_, testing::ContainsRegex(pattern));
+  }
+
+ private:
+  std::string text_;
+};
+
+class AmdMachineCode : public AmdTarget {
+ protected:
+  void SetUp() override {
+    if (execute({"sh", "-c", "command -v llvm-objdump-22"}).status != 0)
+      GTEST_SKIP() << "no disassembler; scripts/test-amd gets one";
+    AmdTarget::SetUp();
+  }
+
+  const CacheControls controls_ = controls_of(target_.name);
+};
+
+INSTANTIATE_TEST_SUITE_P(Each, AmdMachineCode, testing::ValuesIn(targets),
+                         [](const auto& target) { return target.param; });
+
+TEST_P(AmdMachineCode, OfDefaultsHasWideLoadsLaneExchangesAndWaitsThatPassTheCaches) {
+  for (const tuner::WorkloadFamily* family : tuner::built_in_catalog()) {
+    const Operation& operation = family->operation();
+    for (Problem problem : operation.standard_grid()) {
+      if (!draws_ && problem[place_of(operation, "align")] < 16) continue;
+      // These pointers come from memory.
+      if (operation.name() == "asum") problem.traits[place_of(operation, "vectors")] = 1;
+      const Space space(problem, target_);
+      add(space.kernels(space.default_config()));
+      if (!draws_) break;
+    }
+  }
+  for (const cache::Code& code : compile_all()) {
+    SCOPED_TRACE(code.entry);
+    const auto says = [&](const char* pattern) {
+      return testing::Value(code.entry, testing::ContainsRegex(pattern));
+    };
+    EXPECT_EQ(code.resources.scratch_bytes, 0);
+    if (says("^pack|_reset")) continue;
+    const Disassembly machine_code(code);
+    EXPECT_TRUE(says("_align[48]_") || machine_code.has("global_load_(dwordx4|b128)"));
+    EXPECT_TRUE(says("_lanes(1|.*x1)_") || machine_code.has("_dpp |ds_swizzle"));
+    EXPECT_EQ(machine_code.has("global_load[^/]* " + controls_.load),
+              says("^bsrsm|threads256_lanes256_width"));
+    // One that may be of LDS delays the loads that are. bsrsm chooses between the two as it runs.
+    EXPECT_TRUE(says("^bsrsm") || !machine_code.has("flat_load"));
+  }
+}
+
+TEST_P(AmdMachineCode, OfAcquireAndReleaseControlsTheCaches) {
   add({with_embedded_headers("flags", R"(#include "common/platform.hip"
     extern "C" __global__ void flags(int* p) {
       p[1] = kiln::load_acquire(p + threadIdx.x);
       kiln::store_release(p + 2, 1);
     })")});
-  const CacheControls controls = controls_of(target_.name);
-  for (const cache::Code& code : compile_all()) {
-    const std::string text = disassembly_of(code);
-    const auto has = [&](const std::string& pattern) {
-      return testing::Value(text, testing::ContainsRegex(pattern));
-    };
-    SCOPED_TRACE(code.entry);
-    const bool waits = !code.entry.starts_with("sddmm") && !code.entry.starts_with("bsrmm");
-    EXPECT_EQ(has("global_load[^/]* " + controls.load), waits);
-    if (code.entry == "flags") {
-      EXPECT_TRUE(has(controls.acquire) && has(controls.release));
-      continue;
-    }
-    EXPECT_TRUE(has("global_load_(dwordx4|b128)"));
-    EXPECT_TRUE(has("_dpp |ds_swizzle"));
-    // One that may be of shared memory makes each wait a wait for all.
-    EXPECT_TRUE(waits || !has("flat_load"));
-  }
+  const Disassembly machine_code(compile_all().at(0));
+  for (const std::string& control : {controls_.load, controls_.acquire, controls_.release})
+    EXPECT_TRUE(machine_code.has(control)) << control;
+}
+
+TEST_P(AmdMachineCode, OfTheMatrixTileIsMfma) {
+  if (!target_.has_matrix_tile()) GTEST_SKIP() << "it has none";
+  for (const std::string type : {"bf16", "f16", "f64"})
+    add({tuner::probe_source(type, "MatrixArithmetic<" + type + ">")});
+  const std::vector<cache::Code> objects = compile_all();
+  EXPECT_TRUE(Disassembly(objects.at(0)).has("v_mfma_f32_16x16x16_?bf16"));
+  // That of gfx90a would lose subnormal numbers.
+  EXPECT_TRUE(Disassembly(objects.at(1))
+                  .has(target_.name == "gfx90a" ? "v_mfma_f32_16x16x4f32" : "v_mfma_f32_16x16x16_f16"));
+  EXPECT_TRUE(Disassembly(objects.at(2)).has("v_mfma_f64_16x16x4"));
 }
 
 }  // namespace

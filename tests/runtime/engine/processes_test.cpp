@@ -119,14 +119,17 @@ TEST_F(Processes, AShortOneEndsAndLeavesASoundCacheWhicheverPageIsDamaged) {
   }
 }
 
-TEST(Process, MayForkBeforeItsFirstCallOrCallFromAStaticDestructor) {
-  for (const std::string name : {"fork_first", "static_destructor"}) {
-    // HIP is gone by then, unless the program links it.
-    if (name == "static_destructor" && device_info().backend == "hip") continue;
-    const ScopedVariable own("KILN_CACHE", beside_cache(name.c_str()).string());
-    EXPECT_THAT(execute({program("kiln-stress"), name}), testing::FieldsAre(0, "", ""));
-    EXPECT_EQ(open_cache().sightings().size(), 2U) << name;
-  }
+void expect_two_right_calls(const char* name) {
+  EXPECT_THAT(execute({program("kiln-stress"), name}), testing::FieldsAre(0, "", ""));
+  EXPECT_EQ(open_cache().sightings().size(), 2U);
+}
+
+TEST(Process, MayForkBeforeItsFirstCall) { expect_two_right_calls("fork_first"); }
+
+TEST(Process, MayCallFromAStaticDestructor) {
+  if (device_info().backend == "hip")
+    GTEST_SKIP() << "HIP has shut down by then, unless the program links it";
+  expect_two_right_calls("static_destructor");
 }
 
 TEST(Home, ThatIsUnsetMissingOrUnwritableIsMentionedOnceAndSharesNothing) {

@@ -167,8 +167,7 @@ TEST_P(EachBsrmm, OffsetsPass32Bits) {
 }
 
 TEST(Bsrmm, ARowOfARowMajorMatrixMayLiePast32Bits) {
-  if (on_emulator() || device_info().memory_bytes < std::size_t{16} << 30)
-    GTEST_SKIP() << "needs a GPU of 16 GiB";
+  if (!has_room_for_gibibytes(8)) GTEST_SKIP() << "needs a large GPU";
   const Handle handle;
   constexpr std::int64_t stride = std::int64_t{1} << 27;
   constexpr int rows = 32;

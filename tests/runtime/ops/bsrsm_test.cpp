@@ -183,7 +183,7 @@ TEST_P(EachBsrsm, ColumnsPassAGridsHeightAndOffsetsPass32Bits) {
   EXPECT_TRUE(solved(chain, right_sides) == expected);
 
   constexpr std::int64_t stride = (std::int64_t{1} << 31) + 5;
-  if (device_.info().memory_bytes < std::size_t{20} << 30) return;
+  if (!has_room_for_gibibytes(8)) return;
   Buffer<float> far(handle_, stride + 2);
   float pair[] = {3, 10};
   for (const std::int64_t at : {std::int64_t{0}, stride})

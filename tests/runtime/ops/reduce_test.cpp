@@ -64,8 +64,7 @@ TEST(Reduce, ALongSumOfF32IsAccurateUnderEveryConfig) {
 }
 
 TEST(Reduce, LengthsPass31BitsAndBatchesReachTenMillion) {
-  if (on_emulator() || device_info().memory_bytes < std::size_t{20} << 30)
-    GTEST_SKIP() << "needs a large GPU";
+  if (!has_room_for_gibibytes(8)) GTEST_SKIP() << "needs a large GPU";
   const Handle handle;
   constexpr std::int64_t n = (std::int64_t{1} << 31) + 5;
   Buffer<float> x(handle, n);

@@ -245,8 +245,7 @@ TEST_F(Sddmm, ACapturedCallPacksItsOperandsAnewOnEachReplay) {
 }
 
 TEST_F(Sddmm, OffsetsPass32Bits) {
-  if (on_emulator() || device_info().memory_bytes < std::size_t{24} << 30)
-    GTEST_SKIP() << "needs a GPU of 24 GiB";
+  if (!has_room_for_gibibytes(16)) GTEST_SKIP() << "needs a large GPU";
   constexpr std::int64_t far = (std::int64_t{1} << 31) + 4;
   Buffer<float> wide(handle_, 2 * far + 8);
   const auto put = [&](std::int64_t at, const std::vector<float>& values) {

@@ -102,6 +102,7 @@ TEST(Import, AConfigThatIsNotLegalReachesNoCompilerAndUnseatsNothing) {
 }
 
 TEST(SiteCache, ServesWithoutACompilerAndNamesTheLineThatAddsWhatItLacks) {
+  KILN_SKIP_UNLESS_A_NAMED_TARGET();
   const std::string target = device_info().architecture.name;
   const Arguments dot{"dot", "--n", "100"};
   const fs::path site = beside_cache("the site's") / "site.db";

@@ -138,6 +138,7 @@ TEST(Command, DevicesAccountsForEveryBackEnd) {
 }
 
 TEST(Command, CodeCompiledAheadServesAsASiteCache) {
+  KILN_SKIP_UNLESS_A_NAMED_TARGET();
   const std::string site = cache_file().replace_filename("site.db");
   const Arguments problem{"sddmm", "--matrix", "stencil7:4", "--k", "24"};
   const Arguments compile = Arguments{"compile", "--target", device_info().architecture.name} + problem;

@@ -106,6 +106,7 @@ TEST(UserKernel, IsTakenUpByNameAndGoesStaleWhenItsSourceChanges) {
 }
 
 TEST(UserKernel, RunsFromASiteCacheWithoutACompiler) {
+  KILN_SKIP_UNLESS_A_NAMED_TARGET();
   const std::string file = write_scale(with_reference);
   const std::string site = beside_cache("site.db");
   const Arguments container{"KILN_CACHE=off", "KILN_JIT=off", "KILN_SITE_CACHE=" + site};

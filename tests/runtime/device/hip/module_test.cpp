@@ -268,8 +268,7 @@ TEST_F(HipModuleAtStart, CodeForAnotherWaveSizeIsNeverLoaded) {
 }
 
 TEST_F(HipModuleAtStart, ARuntimeThatHasShutDownIsNotCalled) {
-  const auto outlive = [](bool does_program_load_it) {
-    if (does_program_load_it) dlopen(KILN_HIP_LIBRARY, RTLD_NOW);
+  const auto outlive = [] {
     static std::optional<Buffer<float>> kept;
     std::atexit([] {
       stand_in().calls_before_failure = 1000;
@@ -280,8 +279,11 @@ TEST_F(HipModuleAtStart, ARuntimeThatHasShutDownIsNotCalled) {
     kept.emplace(Handle(), 1);
     std::exit(0);
   };
-  EXPECT_EXIT(outlive(false), testing::ExitedWithCode(0), "no_device: HIP has shut down.*; 0 calls");
-  EXPECT_EXIT(outlive(true), testing::ExitedWithCode(0), "no error; [1-9]");
+  EXPECT_EXIT(outlive(), testing::ExitedWithCode(0), "no_device: HIP has shut down.*; 0 calls");
+  const ScopedVariable as_if_linked("LD_PRELOAD", KILN_HIP_LIBRARY);
+  const ScopedVariable before_the_sanitizer(
+      "ASAN_OPTIONS", environment_variable("ASAN_OPTIONS").value_or("") + ":verify_asan_link_order=0");
+  EXPECT_EXIT(outlive(), testing::ExitedWithCode(0), "no error; [1-9]");
 }
 
 TEST_F(HipModuleAtStart, AnotherMajorVersionInTheProgramIsAnError) {
