@@ -221,7 +221,7 @@ TEST_P(AmdMachineCode, OfDefaultsHasWideLoadsLaneExchangesAndWaitsThatPassTheCac
     const Disassembly machine_code(code);
     EXPECT_TRUE(says("_align[48]_") || machine_code.has("global_load_(dwordx4|b128)"));
     EXPECT_TRUE(says("_lanes(1|.*x1)_") || machine_code.has("_dpp |ds_swizzle"));
-    EXPECT_EQ(machine_code.has("global_load[^/]* " + controls_.load),
+    EXPECT_EQ(machine_code.has("(global|flat)_load[^/]* " + controls_.load),
               says("^bsrsm|threads256_lanes256_width"));
     // One that may be of LDS delays the loads that are. bsrsm chooses between the two as it runs.
     EXPECT_TRUE(says("^bsrsm") || !machine_code.has("flat_load"));
