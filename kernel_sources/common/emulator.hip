@@ -21,7 +21,6 @@ inline const kiln::emulator::Host* kiln_emulator_host;
 inline void __syncthreads() { kiln_emulator_host->sync_block(); }
 inline void __syncwarp() { kiln_emulator_host->sync_wave(); }
 inline unsigned long long __ballot(int condition) { return kiln_emulator_host->ballot(condition != 0); }
-inline int __any(int condition) { return __ballot(condition) != 0 ? 1 : 0; }
 inline int __popcll(unsigned long long value) { return __builtin_popcountll(value); }
 inline int __clzll(long long value) { return value == 0 ? 64 : __builtin_clzll(value); }
 

@@ -112,6 +112,7 @@ extern "C" int printf(const char* format, ...);
 inline void __threadfence() {}
 inline void __threadfence_block() {}
 
+inline int __any(int condition) { return __ballot(condition) != 0 ? 1 : 0; }
 inline int __all(int condition) { return __ballot(condition == 0 ? 1 : 0) == 0 ? 1 : 0; }
 
 namespace kiln::emulator {

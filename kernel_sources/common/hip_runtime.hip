@@ -79,6 +79,11 @@ using ::uint8_t;
 #define __all(...) __all_sync(~0U, __VA_ARGS__)
 #endif
 
+#if defined(__HIP_DEVICE_COMPILE__) && HIP_VERSION_MAJOR < 6 && KILN_WAVE_SIZE == 64
+// Otherwise hipRTC 5 links its device library for waves of 32, and votes and lane masks leave out the rest.
+extern "C" __attribute__((device, used)) const bool __oclc_wavefrontsize64 = true;
+#endif
+
 #if defined(KILN_EMULATOR) || defined(__CUDACC_RTC__)
 #include "common/vector_operators.hip"
 #endif

@@ -149,21 +149,22 @@ KILN_DEVICE T shuffle_xor(T value, int mask) {
 #endif
 }
 
-/// Whether it holds in any lane. Every lane of the wave must call it.
-KILN_DEVICE bool any_lane(bool condition) {
-#ifdef __CUDACC_RTC__
-  return __any_sync(~0U, condition);
-#else
-  return __any(condition ? 1 : 0) != 0;
-#endif
-}
-
 /// A bit for each lane in which it holds. Every lane of the wave must call it.
 KILN_DEVICE u64 ballot(bool condition) {
 #ifdef __CUDACC_RTC__
   return __ballot_sync(~0U, condition);
 #else
   return __ballot(condition ? 1 : 0);
+#endif
+}
+
+/// Whether it holds in any lane. Every lane of the wave must call it.
+KILN_DEVICE bool any_lane(bool condition) {
+#ifdef __CUDACC_RTC__
+  return __any_sync(~0U, condition);
+#else
+  // On waves of 64, the __any of hipRTC 5 hears only the first 32 lanes.
+  return ballot(condition) != 0;
 #endif
 }
 

@@ -223,9 +223,20 @@ TEST_P(AmdMachineCode, OfDefaultsHasWideLoadsLaneExchangesAndWaitsThatPassTheCac
     EXPECT_TRUE(says("_lanes(1|.*x1)_") || machine_code.has("_dpp |ds_swizzle"));
     EXPECT_EQ(machine_code.has("(global|flat)_load[^/]* " + controls_.load),
               says("^bsrsm|threads256_lanes256_width"));
+    EXPECT_FALSE(target_.wave_size == 64 && machine_code.has("s_cmp_.._u32 vcc_lo"))
+        << "a vote of half a wave";
     // One that may be of LDS delays the loads that are. bsrsm chooses between the two as it runs.
     EXPECT_TRUE(says("^bsrsm") || !machine_code.has("flat_load"));
   }
+}
+
+TEST_P(AmdMachineCode, OfAUsersVoteHearsAWaveOf64) {
+  if (target_.wave_size != 64) GTEST_SKIP() << "its waves are of 32";
+  const Space space(
+      user::KernelOperation::load(write_scale("{}", "y[i] = __all(x[i] > 0);")).standard_grid().back(),
+      target_);
+  add(space.kernels(space.default_config()));
+  EXPECT_TRUE(Disassembly(compile_all().at(0)).has("s_cmp_.._u64 vcc, exec"));
 }
 
 TEST_P(AmdMachineCode, OfAcquireAndReleaseControlsTheCaches) {

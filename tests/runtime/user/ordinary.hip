@@ -28,7 +28,8 @@ extern "C" __global__ void __launch_bounds__(1024)
   row[2] = __shfl_down(t, 2, 8);
   row[3] = __shfl_up(t, 1);
   row[4] = __shfl_xor(t, 5, 16);
-  row[5] = __popcll(__ballot(t % 4 == 0)) + 100 * __all(t >= 0) + 1000 * __any(t == 1);
+  row[5] = __popcll(__ballot(t % 4 == 0)) + 100 * __all(t >= 0) + 1000 * __any(t == warpSize - 1) +
+           10000 * __all(t % warpSize < warpSize - 1);
   float4 quad = make_float4(1, 2, 3, std::sqrt(16.0F) + fabsf(-1) + expf(0)) * 2.0F;
   quad -= quad / make_float4(2, 2, 2, 2);
   row[6] = static_cast<int>(quad.w) + min(t, 1) + twice(weights[t % 2]) + __popc(7U) + __ffs(8);
