@@ -26,8 +26,19 @@ bool is_named(const fs::path& file, const std::string& prefix) {
   return file.filename().string().starts_with(prefix);
 }
 
+std::ptrdiff_t count_libraries() noexcept {
+  std::ptrdiff_t count = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info* /*library*/, std::size_t /*size*/, void* counted) {
+        ++*static_cast<std::ptrdiff_t*>(counted);
+        return 0;
+      },
+      &count);
+  return count;
+}
+
 /// The loader lists later ones after these.
-const std::ptrdiff_t libraries_at_start = std::ssize(loaded_libraries(""));
+const std::ptrdiff_t libraries_at_start = count_libraries();
 
 }  // namespace
 

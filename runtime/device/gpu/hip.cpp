@@ -21,9 +21,7 @@ struct ShutdownWatch {
   ShutdownWatch() = default;
   ShutdownWatch(const ShutdownWatch&) = delete;
   ShutdownWatch& operator=(const ShutdownWatch&) = delete;
-  ~ShutdownWatch() { has_shut_down = is_runtime_late; }
-
-  bool is_runtime_late = !was_loaded_with_kiln("libamdhip64");
+  ~ShutdownWatch() { has_shut_down = !was_loaded_with_kiln("libamdhip64"); }
 };
 
 void require_runtime() {

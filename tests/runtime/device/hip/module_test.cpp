@@ -85,6 +85,7 @@ TEST_F(HipModule, TheStandInObjectsToWhatTheMetadataForbids) {
   EXPECT_THAT(launched_, IsEmpty());
 }
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): this is how GoogleTest gives a fixture a parameter.
 class HipLaunches : public HipModule, public testing::WithParamInterface<Ordinal> {};
 INSTANTIATE_TEST_SUITE_P(Each, HipLaunches, testing::Values(mi210, radeon, mi300), [](const auto& device) {
   return std::string(without_features(stand_in().models[device.param].target));

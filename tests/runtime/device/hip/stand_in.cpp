@@ -126,7 +126,7 @@ void enqueue(hipStream_t stream, std::function<void()> step) {
 }
 
 StandIn::Arguments arguments_in(void** parameters, void** extra) {
-  require(!parameters && extra && extra[0] == HIP_LAUNCH_PARAM_BUFFER_POINTER &&
+  require(parameters == nullptr && extra != nullptr && extra[0] == HIP_LAUNCH_PARAM_BUFFER_POINTER &&
               extra[2] == HIP_LAUNCH_PARAM_BUFFER_SIZE && extra[4] == HIP_LAUNCH_PARAM_END,
           hipErrorInvalidValue, "arguments in another order than the one that HIP reads");
   return {static_cast<const std::byte*>(extra[1]), *static_cast<const std::size_t*>(extra[3])};
