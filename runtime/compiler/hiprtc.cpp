@@ -33,7 +33,7 @@ std::optional<fs::path> locate() {
   const std::string name = fs::canonical(*runtime).filename();
   const std::vector<std::string_view> parts = split(name, '.');
   const int major = parts.size() > 2 ? parse_number<int>(parts[2]).value_or(0) : 0;
-  const fs::path separate =
+  fs::path separate =
       runtime->parent_path() / (major > 0 ? fmt::format("libhiprtc.so.{}", major) : "libhiprtc.so");
   if (fs::exists(separate)) return separate;
   return major < 7 ? runtime : std::nullopt;
