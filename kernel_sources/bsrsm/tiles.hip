@@ -34,8 +34,10 @@ struct Blocks {
   static KILN_DEVICE Tile load(const void* values, int block, int row_strip, int column_strip) {
     const int first_line = place(ByRows ? row_strip : column_strip, Upper ? Side - 1 : 0);
     const int first_inner = place(ByRows ? column_strip : row_strip, Upper ? Side - 1 : 0);
-    const T* corner =
-        static_cast<const T*>(values) + i64{block} * (Dim * Dim) + (first_line * Dim + first_inner);
+    // A missing block has no address, and `values` may be null.
+    const auto corner = [=] {
+      return static_cast<const T*>(values) + i64{block} * (Dim * Dim) + (first_line * Dim + first_inner);
+    };
     Tile tile;
 #pragma unroll
     for (int line = 0; line < Side; ++line) {
@@ -43,7 +45,7 @@ struct Blocks {
       for (int inner = 0; inner < Side; inner += width) {
         typename Piece::Values piece{};
         if (block >= 0 && (Dim % Side == 0 || (first_line + line < Dim && first_inner + inner < Dim)))
-          piece = Piece::load(corner + line * Dim + inner);
+          piece = Piece::load(corner() + line * Dim + inner);
 #pragma unroll
         for (int i = 0; i < width; ++i)
           tile.elements[counted(ByRows ? line : inner + i)][counted(ByRows ? inner + i : line)] =
