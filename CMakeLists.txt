@@ -7,6 +7,7 @@ project(kiln VERSION ${version} LANGUAGES C CXX)
 
 option(KILN_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BENCH "Build kiln-bench" ${PROJECT_IS_TOP_LEVEL})
+option(KILN_UNITY "Compile each folder as one file, which is quicker from clean and slower after an edit" ON)
 option(KILN_SANITIZE "Build with AddressSanitizer and UBSan, emulated kernels included" OFF)
 option(KILN_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(KILN_HIP "Build the HIP back end if HIP is installed" ON)

@@ -48,7 +48,28 @@ function(kiln_sources variable)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
-# kiln_precompile(TARGET HEADER...): parsing these once halves a clean build.
+# kiln_unite(TARGET): compiles the files of an operation as one, and likewise the rest of each folder. Most of a
+# file's time goes to the templates of fmt, JSON and the standard library, which are then instantiated once.
+function(kiln_unite target)
+  if(NOT KILN_UNITY)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    cmake_path(GET source FILENAME name)
+    string(REGEX MATCH "^[a-z]+" group ${name})
+    if(NOT IS_DIRECTORY ${PROJECT_SOURCE_DIR}/kernel_sources/${group})
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+      string(MAKE_C_IDENTIFIER ${folder} group)
+    endif()
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
+# kiln_precompile(TARGET HEADER...): parses these once.
 function(kiln_precompile target)
   target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <mutex>
                             <fmt/format.h> ${ARGN})

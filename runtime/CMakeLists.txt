@@ -7,6 +7,7 @@ add_custom_command(OUTPUT embedded_files.cpp
 
 kiln_sources(sources api compiler device engine ops support user)
 add_library(kiln SHARED ${sources} embedded_files.cpp)
+kiln_unite(kiln)
 kiln_precompile(kiln)
 target_include_directories(kiln PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_features(kiln PUBLIC cxx_std_17)

@@ -6,6 +6,10 @@
 # shellcheck disable=SC2034  # The scripts that source this use it.
 sanitizer_options=intercept_tls_get_addr=0
 
+# The tests that spend minutes in hipRTC, which scripts/test leaves to scripts/test-amd.
+# shellcheck disable=SC2034
+amd_samples='^(Each/)?Amd'
+
 # install_missing PACKAGE...: from Debian's packages, saying which.
 install_missing() {
   if ! command -v dpkg-query >/dev/null; then

@@ -18,6 +18,7 @@ add_dependencies(kiln-stress kiln_emulator)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER sources EXCLUDE REGEX "/device/hip/[^/]*$")
 add_executable(kiln-tests support/main.cpp ${sources})
+kiln_unite(kiln-tests)
 kiln_precompile(kiln-tests <complex> <gmock/gmock.h> <nlohmann/json.hpp>)
 target_link_libraries(kiln-tests PRIVATE kiln_tuner GTest::gmock rapidcheck SQLiteCpp SQLite::SQLite3)
 add_dependencies(kiln-tests kiln_command kiln-bench kiln-planted kiln-stress kiln_emulator
@@ -35,7 +36,7 @@ if(HIP_FOUND)
 
   kiln_sources(sources runtime/device/hip)
   add_executable(kiln-hip-tests support/main.cpp ${sources})
-  kiln_precompile(kiln-hip-tests <gmock/gmock.h> <nlohmann/json.hpp>)
+  kiln_unite(kiln-hip-tests)
   set_target_properties(kiln-hip-tests PROPERTIES ENABLE_EXPORTS ON)
   target_compile_definitions(kiln-hip-tests PRIVATE __HIP_PLATFORM_AMD__ KILN_HIP_LIBRARY="${HIP_LIBRARY}"
                              KILN_OTHER_HIP="$<TARGET_FILE:other_hip>")

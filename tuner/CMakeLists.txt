@@ -1,6 +1,7 @@
 kiln_sources(sources . caches cli cli/cache measure patterns search workers workloads)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(kiln_tuner STATIC ${sources})
+kiln_unite(kiln_tuner)
 kiln_precompile(kiln_tuner <future> <nlohmann/json.hpp>)
 target_link_libraries(kiln_tuner PUBLIC kiln fmt::fmt nlohmann_json::nlohmann_json CLI11::CLI11 Threads::Threads ZLIB::ZLIB)
 

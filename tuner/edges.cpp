@@ -6,7 +6,7 @@
 namespace kiln::tuner {
 namespace {
 
-constexpr std::size_t rounds = 15;
+constexpr std::size_t edge_rounds = 15;
 /// How much slower than the default a winner may be at an edge.
 constexpr double allowance = 1.15;
 
@@ -41,7 +41,7 @@ std::vector<std::string> try_edge(const WorkloadFamily& family, const Request& e
   std::vector<Estimate> estimates;
   const Stopwatch stopwatch = [&](const Config& config) { return runner.time(config); };
   while (!survives(
-      [&] { estimates = Referee(stopwatch, fallback, 0).race(field, rounds, after(time_for_race)); })) {
+      [&] { estimates = Referee(stopwatch, fallback, 0).race(field, edge_rounds, after(time_for_race)); })) {
   }
   const Estimate limit{estimates.back().time * allowance, estimates.back().noise};
   std::vector<std::string> reasons;

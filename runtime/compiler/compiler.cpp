@@ -24,15 +24,6 @@ std::vector<std::string> options_for(const Architecture& architecture) {
   return options;
 }
 
-cache::Code compile_in_child(const Compiler& compiler, const KernelSource& source) {
-  const Process child({command_file(), "worker", "compile"}, Process::Group::shared);
-  send_message(child.socket(), CompileJob{compiler.architecture(), compiler.file(), {source}});
-  const nlohmann::json reply = receive_message(child.socket()).value_or(nlohmann::json::object());
-  if (!reply.contains("answer"))
-    fail(kiln_status_compile_error, "{}", reply.value("error", "the process that was to compile has died"));
-  return reply.at("answer").at(0);
-}
-
 }  // namespace
 
 std::string code_key(const KernelSource& source, const Architecture& architecture) {
@@ -72,8 +63,17 @@ std::string Compiler::build_of(const std::vector<KernelSource>& sources) const {
   return cache::digest({identity_, keys});
 }
 
+std::vector<cache::Code> Compiler::compile_in_child(const std::vector<KernelSource>& sources) const {
+  const Process child({command_file(), "worker", "compile"}, Process::Group::shared);
+  send_message(child.socket(), CompileJob{architecture_, file_, sources});
+  const nlohmann::json reply = receive_message(child.socket()).value_or(nlohmann::json::object());
+  if (!reply.contains("answer"))
+    fail(kiln_status_compile_error, "{}", reply.value("error", "the process that was to compile has died"));
+  return reply.at("answer");
+}
+
 cache::Code Compiler::compile(const KernelSource& source) const {
-  if (RtcLibrary::may_have_shut_down()) return compile_in_child(*this, source);
+  if (RtcLibrary::may_have_shut_down()) return compile_in_child({source}).at(0);
   Binary binary = toolchain_for(architecture_).compile(*this, source, options_for(architecture_));
   return {.key = code_key(source, architecture_),
           .compiler = identity_,

@@ -33,6 +33,8 @@ class Compiler {
   /// Identifies these sources as this compiler builds them.
   std::string build_of(const std::vector<KernelSource>& sources) const;
   cache::Code compile(const KernelSource& source) const;
+  /// In a new process of the `kiln` command.
+  std::vector<cache::Code> compile_in_child(const std::vector<KernelSource>& sources) const;
 
  private:
   Architecture architecture_;

@@ -27,7 +27,7 @@ std::optional<fs::path> locate_runtime() {
 }
 
 /// The runtime's own, since two versions in one process crash. Before HIP 7 the runtime holds one itself.
-std::optional<fs::path> locate() {
+std::optional<fs::path> locate_hiprtc() {
   std::optional<fs::path> runtime = locate_runtime();
   if (!runtime) return std::nullopt;
   const std::string name = fs::canonical(*runtime).filename();
@@ -39,14 +39,13 @@ std::optional<fs::path> locate() {
   return major < 7 ? runtime : std::nullopt;
 }
 
-std::vector<std::string> options(const Architecture& architecture) {
+std::vector<std::string> hiprtc_options(const Architecture& architecture) {
   return {"--offload-arch=" + architecture.name, "-O3", "-nostdinc"};
 }
 
 /// Asks comgr, which hipRTC loads with its first program and compiles through.
 bool rejects_target(const fs::path& comgr, const std::string& target) {
-  const std::unique_ptr<void, int (*)(void*)> library(dlopen(comgr.c_str(), RTLD_LAZY | RTLD_NOLOAD),
-                                                      dlclose);
+  const OpenLibrary library = open_if_loaded(comgr);
   const auto count_targets =
       reinterpret_cast<int (*)(std::size_t*)>(dlsym(library.get(), "amd_comgr_get_isa_count"));
   const auto name_target =
@@ -62,8 +61,8 @@ bool rejects_target(const fs::path& comgr, const std::string& target) {
   return true;
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the other toolchains add to theirs.
-Binary compile(const Compiler& compiler, const KernelSource& source, std::vector<std::string> options) {
+Binary compile_with_hiprtc(const Compiler& compiler, const KernelSource& source,
+                           const std::vector<std::string>& options) {
   // hipRTC fails without a word when it cannot write there.
   const TemporaryFolder usable;
   const Architecture& target = compiler.architecture();
@@ -89,6 +88,7 @@ Binary compile(const Compiler& compiler, const KernelSource& source, std::vector
 
 }  // namespace
 
-const Toolchain hiprtc_toolchain{"ROCm's HIP runtime and hipRTC, or set ROCM_PATH", locate, options, compile};
+const Toolchain hiprtc_toolchain{"ROCm's HIP runtime and hipRTC, or set ROCM_PATH", locate_hiprtc,
+                                 hiprtc_options, compile_with_hiprtc};
 
 }  // namespace kiln

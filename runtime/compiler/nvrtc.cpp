@@ -15,14 +15,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::optional<fs::path> locate() {
+std::optional<fs::path> locate_nvrtc() {
   std::vector<fs::path> folders;
   if (const auto toolkit = environment_variable("CUDA_PATH")) folders.push_back(fs::path(*toolkit) / "lib64");
   folders.insert(folders.end(), {KILN_CUDA_LIBRARY_FOLDER, "/usr/local/cuda/lib64"});
   return find_library({"libnvrtc.so.13", "libnvrtc.so.12"}, folders);
 }
 
-std::vector<std::string> options(const Architecture& architecture) {
+std::vector<std::string> nvrtc_options(const Architecture& architecture) {
   return {"--gpu-architecture=" + architecture.name, "--ptxas-options=-v"};
 }
 
@@ -34,7 +34,8 @@ int reported(std::string_view log, std::string_view unit) {
   return parse_number<int>(log.substr(start, end - start)).value_or(0);
 }
 
-Binary compile(const Compiler& compiler, const KernelSource& source, std::vector<std::string> options) {
+Binary compile_with_nvrtc(const Compiler& compiler, const KernelSource& source,
+                          const std::vector<std::string>& options) {
   const RtcLibrary nvrtc(compiler.file(), "nvrtc", "GetCUBIN");
   const int version = nvrtc.version();
   const std::string& target = compiler.architecture().name;
@@ -46,14 +47,16 @@ Binary compile(const Compiler& compiler, const KernelSource& source, std::vector
   const std::string builtins = fmt::format("libnvrtc-builtins.so.{}.{}", version / 100, version % 100);
   dlopen((compiler.file().parent_path() / builtins).c_str(), RTLD_NOW | RTLD_LOCAL);
   // Neither changes the code. NVRTC's own cache would start the driver and swallow ptxas's report.
-  if (version >= 1209) options.insert(options.end(), {"--no-cache", "--minimal"});
-  auto [bytes, log] = nvrtc.compile(nvrtc.create(source), options);
+  std::vector<std::string> all_options = options;
+  if (version >= 1209) all_options.insert(all_options.end(), {"--no-cache", "--minimal"});
+  auto [bytes, log] = nvrtc.compile(nvrtc.create(source), all_options);
   return {std::move(bytes),
           {reported(log, " registers"), reported(log, " bytes smem"), reported(log, " bytes stack frame")}};
 }
 
 }  // namespace
 
-const Toolchain nvrtc_toolchain{"NVRTC from the CUDA toolkit, or set CUDA_PATH", locate, options, compile};
+const Toolchain nvrtc_toolchain{"NVRTC from the CUDA toolkit, or set CUDA_PATH", locate_nvrtc, nvrtc_options,
+                                compile_with_nvrtc};
 
 }  // namespace kiln

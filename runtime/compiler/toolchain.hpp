@@ -20,7 +20,8 @@ struct Toolchain {
   const char* description;
   std::optional<std::filesystem::path> (*locate)();
   std::vector<std::string> (*options)(const Architecture& architecture);
-  Binary (*compile)(const Compiler& compiler, const KernelSource& source, std::vector<std::string> options);
+  Binary (*compile)(const Compiler& compiler, const KernelSource& source,
+                    const std::vector<std::string>& options);
 };
 
 extern const Toolchain hiprtc_toolchain;

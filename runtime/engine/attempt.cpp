@@ -14,7 +14,7 @@
 namespace kiln {
 namespace {
 
-constexpr std::chrono::seconds patience{2};
+constexpr std::chrono::seconds patience_of_a_call{2};
 /// After a wait in vain a file is still tried, but not waited for, for this long.
 constexpr std::chrono::seconds impatience{30};
 /// Checking a file reads all of it, and a repair that found no room will find none a moment later.
@@ -50,7 +50,7 @@ bool attempt(const CacheFile& file, const Settings& settings, bool may_repair,
   try {
     const SurvivableFileLimit limit;
     file.check_journals();
-    use(is_impatient ? cache::Patience() : patience);
+    use(is_impatient ? cache::Patience() : patience_of_a_call);
     return true;
   } catch (const cache::StoreError& error) {
     const bool needs_command =
@@ -60,7 +60,7 @@ bool attempt(const CacheFile& file, const Settings& settings, bool may_repair,
                        file.path);
     bool needs_repair = false;
     with_trouble_of(file, [&](Trouble& trouble) {
-      if (since(start) >= patience) trouble.impatient_until = after(impatience);
+      if (since(start) >= patience_of_a_call) trouble.impatient_until = after(impatience);
       needs_repair = may_repair && error.suggests_damage() && start >= trouble.next_repair;
       if (needs_repair) trouble.next_repair = after(between_repairs);
     });

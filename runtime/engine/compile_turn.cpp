@@ -10,7 +10,7 @@
 namespace kiln {
 namespace {
 
-constexpr Seconds patience{10};
+constexpr Seconds longest_wait_for_turn{10};
 
 struct flock byte_lock(off_t byte, short type) {
   struct flock lock{};
@@ -34,7 +34,8 @@ CompileTurn::CompileTurn(const std::filesystem::path& cache, const std::string& 
   // The lock is of the open file and not of the process, so that other threads' turns do not end it.
   struct flock lock = byte_lock(byte_, F_WRLCK);
   if (!locks_ || fcntl(locks_.get(), F_OFD_SETLK, &lock) == 0) return;
-  for (const Clock::time_point deadline = after(patience); is_held(locks_, byte_) && Clock::now() < deadline;)
+  for (const Clock::time_point deadline = after(longest_wait_for_turn);
+       is_held(locks_, byte_) && Clock::now() < deadline;)
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
 }
 

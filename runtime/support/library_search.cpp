@@ -4,7 +4,6 @@
 #include <link.h>
 
 #include <algorithm>
-#include <memory>
 
 namespace kiln {
 namespace {
@@ -70,11 +69,13 @@ bool was_loaded_with_kiln(const std::string& prefix) {
   return first != loaded.end() && first - loaded.begin() < libraries_at_start;
 }
 
+OpenLibrary open_if_loaded(const fs::path& library) {
+  return {dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD), dlclose};
+}
+
 bool is_loaded_as(const fs::path& library, const std::string& name) {
-  using Opened = std::unique_ptr<void, int (*)(void*)>;
-  const Opened by_path(dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD), dlclose);
-  const Opened by_name(dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD), dlclose);
-  return by_name != nullptr && by_name == by_path;
+  const OpenLibrary by_name = open_if_loaded(name);
+  return by_name != nullptr && by_name == open_if_loaded(library);
 }
 
 }  // namespace kiln

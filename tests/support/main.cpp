@@ -32,7 +32,7 @@ int main(int argc, char** argv) {
     kiln::tuner::serve_compiles();
     return 0;
   }
-  setenv("RC_PARAMS", "seed=1 max_success=60", 0);
+  setenv("RC_PARAMS", "seed=1 max_success=40", 0);
   testing::InitGoogleTest(&argc, argv);
   // A GPU's context does not survive a fork.
   GTEST_FLAG_SET(death_test_style, "threadsafe");

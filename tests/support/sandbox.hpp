@@ -18,6 +18,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
+constexpr kiln_datatype f32 = kiln_datatype_f32_r;
+
 inline std::filesystem::path cache_file() { return Settings::from_environment().cache; }
 /// With all that this process's calls have noted.
 inline cache::Store open_cache() {

@@ -17,7 +17,8 @@ inline std::int64_t random_size(tuner::Random& random, std::int64_t bits) {
 /// `draw` makes a problem from a `tuner::Random`.
 inline void expect_legal_defaults(auto draw) {
   tuner::Random random(1);
-  for (const char* target : {"sm_90", "sm_89", "sm_75", "gfx906", "gfx942", "gfx1030", "gfx1103", "emu64"}) {
+  for (const char* target :
+       {"sm_90", "sm_89", "sm_75", "gfx906", "gfx90a", "gfx942", "gfx1030", "gfx1103", "emu64"}) {
     const Architecture architecture = architecture_named(target);
     for (int i = 0; i < 20'000; ++i) {
       const Space space(draw(random), architecture);

@@ -1,4 +1,4 @@
-add_executable(kiln-bench groups.cpp main.cpp rig.cpp speed.cpp start.cpp tuning.cpp)
+add_executable(kiln-bench bars.cpp cold.cpp draws.cpp groups.cpp main.cpp rig.cpp speed.cpp start.cpp tuning.cpp)
 target_link_libraries(kiln-bench PRIVATE kiln_tuner)
 add_dependencies(kiln-bench kiln_command)
 if(TARGET CUDA::cublas AND TARGET CUDA::cusparse AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
@@ -16,5 +16,6 @@ else()
   target_sources(kiln-bench PRIVATE no_vendor.cpp)
 endif()
 
+kiln_unite(kiln-bench)
 set_target_properties(kiln-bench PROPERTIES INSTALL_RPATH $ORIGIN/${KILN_BIN_TO_LIB} INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS kiln-bench)

@@ -20,6 +20,14 @@ struct Case {
   std::vector<std::string> arguments() const;
 };
 
+struct Draw {
+  std::uint64_t seed = 1;
+  /// Of each group.
+  std::size_t count = 50;
+  /// About what the operands of a case may take.
+  double largest_bytes = 2e9;
+};
+
 struct Options {
   std::filesystem::path data;
   bool untuned = false;
@@ -28,6 +36,8 @@ struct Options {
   /// For tuning each case.
   std::string budget = "5s";
   int device = 0;
+  /// What cold calls compile for, if not the device.
+  std::string target{};
 };
 
 struct Row {
@@ -49,22 +59,27 @@ struct Row {
   std::optional<double> us_per_level{};
 };
 
+/// A group's figure beside its bar.
+using Summary = std::function<std::string(const std::vector<Row>& rows)>;
+
 struct Group {
   std::string name;
   std::vector<Case> cases;
   std::vector<Row> (*measure)(const Case& subject, const Options& options);
-  /// The group's figure beside its bar.
-  std::function<std::string(const std::vector<Row>& rows)> summarize;
+  Summary summarize;
 };
 
-std::vector<Group> standard_groups(const std::filesystem::path& data, const std::filesystem::path& examples);
+std::vector<Group> standard_groups(const std::filesystem::path& data, const std::filesystem::path& examples,
+                                   const Draw& draw);
 /// The group of one case from the command line.
 Group single_case_group(const Case& subject);
 
 // The ways to measure a case. A wrong result, kiln's or a peer's, is an error.
 std::vector<Row> measure_against_vendor(const Case& subject, const Options& options);
+std::vector<Row> measure_without_tuning(const Case& subject, const Options& options);
 std::vector<Row> measure_latency(const Case& subject, const Options& options);
 std::vector<Row> measure_warm_call(const Case& subject, const Options& options);
+std::vector<Row> measure_cold_call(const Case& subject, const Options& options);
 std::vector<Row> measure_start(const Case& subject, const Options& options);
 std::vector<Row> measure_tuning_rate(const Case& subject, const Options& options);
 std::vector<Row> measure_repeatability(const Case& subject, const Options& options);

@@ -3,6 +3,7 @@
 #include "runtime/device/backend.hpp"
 #include "tuner/bench/bench.hpp"
 #include "tuner/cli/arguments.hpp"
+#include "tuner/cli/commands.hpp"
 #include "tuner/workloads/user.hpp"
 
 namespace kiln::bench {
@@ -13,6 +14,7 @@ using nlohmann::ordered_json;
 struct Choices {
   Options options{.data = "data"};
   std::filesystem::path examples = "examples";
+  Draw draw;
   tuner::Scope scope;
   std::vector<std::string> groups;
   bool json = false;
@@ -27,7 +29,7 @@ std::vector<Group> chosen_groups(const Choices& choices) {
     families.front()->completed(scope.request);
     return {single_case_group({scope.operation, scope.request})};
   }
-  std::vector<Group> groups = standard_groups(choices.options.data, choices.examples);
+  std::vector<Group> groups = standard_groups(choices.options.data, choices.examples, choices.draw);
   std::string known;
   for (const Group& group : groups) known += " " + group.name;
   for (const std::string& name : choices.groups)
@@ -98,6 +100,7 @@ int run(const Choices& choices) {
     return 0;
   }
   cli::parse_time("--budget", choices.options.budget);
+  if (!choices.options.target.empty()) cli::target_named(choices.options.target);
   const std::vector<Group> groups = chosen_groups(choices);
   check_files(groups, choices.options);
   const DeviceInfo device = find_backend(Settings::from_environment()).device(choices.options.device);
@@ -134,6 +137,14 @@ int main(int argc, char** argv) {
   app.add_option("--examples", choices.examples, "The folder that holds transpose.json")
       ->capture_default_str();
   app.add_option("--budget", choices.options.budget, "Tuning time for each case")->capture_default_str();
+  app.add_option("--seed", choices.draw.seed, "Of the drawn cases")->capture_default_str();
+  app.add_option("--draws", choices.draw.count, "Drawn cases in each group")
+      ->check(CLI::Range(1, 10'000))
+      ->capture_default_str();
+  app.add_option("--largest", choices.draw.largest_bytes, "About the most bytes of a drawn case")
+      ->check(CLI::Range(1.0, 1e12))
+      ->capture_default_str();
+  app.add_option("--target", choices.options.target, "What engine.cold compiles for, if not the device");
   app.add_option("--device", choices.options.device, "A number from `kiln devices`");
   CLI::Option* untuned = app.add_flag("--untuned", choices.options.untuned, "Use no cache, and do not tune");
   app.add_flag("--as-tuned", choices.options.as_tuned, "Use the cache's winners, and tune no further")

@@ -111,6 +111,10 @@ double analysis_time(const Rig& rig, const std::vector<Peer>& peers, const Peer&
 
 std::vector<Row> measure_against_vendor(const Case& subject, const Options& options) {
   if (!options.untuned && !options.as_tuned) tune_case(subject.arguments(), options);
+  return measure_without_tuning(subject, options);
+}
+
+std::vector<Row> measure_without_tuning(const Case& subject, const Options& options) {
   Rig rig(subject, options);
   Row row = rig.checked_row(subject.name());
   row.kiln_analysis_us = rig.wall_time([&] { rig.workload().analyse(); });

@@ -48,7 +48,8 @@ void WriteLease::acquire(Seconds silence) {
   // Hosts' clocks differ, so the holder's times are only compared with each other.
   Sign last;
   Clock::time_point last_change = Clock::now();
-  while (!(held_ = Descriptor(open(file_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644)))) {
+  int created = -1;
+  while ((created = open(file_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644)) < 0) {
     if (errno != EEXIST)
       throw cache::StoreError(cache_,
                               fmt::format("cannot create {}: {}", file_.string(), std::strerror(errno)));
@@ -64,6 +65,7 @@ void WriteLease::acquire(Seconds silence) {
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
+  held_ = Descriptor(created);
 }
 
 WriteLease::~WriteLease() {

@@ -58,4 +58,7 @@ int report_cache(const Options& options);
 /// All of `main`, for a command that knows these operations.
 int run_command_line(int argc, const char* const* argv, const tuner::Catalog& catalog);
 
+/// An unknown one is a usage error.
+Architecture target_named(const std::string& name);
+
 }  // namespace kiln::cli

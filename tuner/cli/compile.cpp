@@ -18,14 +18,6 @@ namespace {
 
 using SourcesByKey = std::map<std::string, KernelSource>;
 
-Architecture target_named(const std::string& name) {
-  try {
-    return architecture_named(name);
-  } catch (const Error& error) {
-    throw tuner::UsageError("{}", error.what());
-  }
-}
-
 std::vector<Problem> problems_in(const Options& options, const Caches& caches) {
   std::vector<Problem> problems;
   for (const tuner::Task& task : tuner::plan_tasks(options.scope, {}, options.catalog, caches)) {
@@ -104,6 +96,14 @@ nlohmann::ordered_json compile_for(const Architecture& target, const SourcesByKe
 }
 
 }  // namespace
+
+Architecture target_named(const std::string& name) {
+  try {
+    return architecture_named(name);
+  } catch (const Error& error) {
+    throw tuner::UsageError("{}", error.what());
+  }
+}
 
 int compile(const Options& options) {
   const Settings settings = Settings::from_environment();

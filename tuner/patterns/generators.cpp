@@ -73,6 +73,15 @@ void uniform(const Numbers& numbers, Pattern& pattern) {
       [&](Random& random) { return static_cast<std::int64_t>(numbers[0] * random.unit()); });
 }
 
+/// The band keeps its width at the corners.
+void banded(const Numbers& numbers, Pattern& pattern) {
+  const auto width = static_cast<std::int64_t>(numbers[1]);
+  for (std::int64_t row = 0; row < pattern.rows; ++row) {
+    const std::int64_t first = std::clamp<std::int64_t>(row - width / 2, 0, pattern.columns - width);
+    for (std::int64_t i = 0; i < width; ++i) pattern.entries.push_back(entry_at(row, first + i));
+  }
+}
+
 void powerlaw(const Numbers& numbers, Pattern& pattern) {
   constexpr double shape = 1.5;
   const double shortest = numbers[1] * (shape - 1) / shape;
@@ -160,6 +169,7 @@ constexpr Generator generators[] = {
     {"stencil7:G", 1, stencil_size<7>, stencil<7>},
     {"stencil27:G", 1, stencil_size<27>, stencil<27>},
     {"uniform:ROWS:PER_ROW", 2, square_size, uniform},
+    {"banded:ROWS:PER_ROW", 2, square_size, banded},
     {"powerlaw:ROWS:PER_ROW", 2, square_size, powerlaw},
     {"levels:ROWS:LEVELS:PER_ROW:LONGEST_ROW", 2, levels_size, levels},
     {"like:ROWS:COLUMNS:ENTRIES:RUN_LENGTH:REUSE:DISTANCE_BITS", 3, stated_size, look_alike}};

@@ -9,7 +9,7 @@
 namespace kiln::tuner {
 namespace {
 
-constexpr Seconds time_limit{60};
+constexpr Seconds compile_limit{60};
 /// The runner's host work comes first, or its launches arrive late and get timed.
 constexpr int worker_niceness = 10;
 
@@ -70,7 +70,7 @@ std::vector<cache::Code> CompilePool::compile(const std::vector<KernelSource>& s
                                               const std::stop_token& stop) const {
   const Architecture& architecture = compiler_.architecture();
   try {
-    return worker.ask(CompileJob{architecture, compiler_.file(), sources}, time_limit, stop);
+    return worker.ask(CompileJob{architecture, compiler_.file(), sources}, compile_limit, stop);
   } catch (const WorkerLost& lost) {
     fail(kiln_status_compile_error, "compiling for {}, {} {}", architecture.name, compiler_.file().string(),
          lost.what());

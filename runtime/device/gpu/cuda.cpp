@@ -83,7 +83,7 @@ void allow_all_shared_memory(CUfunction kernel, const Architecture& architecture
 }
 
 // The driver checks all of it.
-void check_launch(const DeviceInfo& /*device*/, const LaunchShape& /*shape*/, CUstream /*stream*/) {}
+void check_shape(const LaunchShape& /*shape*/) {}
 
 std::uint64_t identify_queue(CUstream stream) {
   unsigned long long identity = 0;

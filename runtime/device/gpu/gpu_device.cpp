@@ -163,7 +163,9 @@ class GpuDevice final : public Device {
   void launch(const Resource& kernel, const LaunchShape& shape, std::span<const std::byte> arguments,
               Stream stream) override {
     const Bound bound(binding_);
-    check_launch(info_, shape, native(stream));
+    check_shape(shape);
+    if (!info_.can_capture && stream && is_capturing(stream))
+      fail(kiln_status_not_capturable, "HIP before 5.4 cannot capture a kernel that is loaded at run time");
     std::size_t size = arguments.size();
     void* parameters[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, const_cast<std::byte*>(arguments.data()),
                           HIP_LAUNCH_PARAM_BUFFER_SIZE, &size, HIP_LAUNCH_PARAM_END};

@@ -74,16 +74,11 @@ Context find_context(std::optional<int> ordinal) {
 // HIP sets no lower limit.
 void allow_all_shared_memory(hipFunction_t /*kernel*/, const Architecture& /*architecture*/) {}
 
-void check_launch(const DeviceInfo& device, const LaunchShape& shape, hipStream_t stream) {
+void check_shape(const LaunchShape& shape) {
   // Under capture HIP cuts the product to 32 bits without a word.
   if (std::uint64_t{shape.blocks.x} * shape.threads.x > UINT32_MAX)
     fail(kiln_status_invalid_size, "a grid of {} blocks of {} threads passes HIP's limit of {} threads in x",
          shape.blocks.x, shape.threads.x, UINT32_MAX);
-  if (device.can_capture || !stream) return;
-  hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
-  check(hipStreamIsCapturing(stream, &status), "query the stream");
-  if (status != hipStreamCaptureStatusNone)
-    fail(kiln_status_not_capturable, "HIP before 5.4 cannot capture a kernel that is loaded at run time");
 }
 
 // HIP lets a stream finish before it destroys it.

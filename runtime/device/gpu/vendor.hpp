@@ -55,7 +55,7 @@ Context find_context(std::optional<int> ordinal);
 void allow_all_shared_memory(hipFunction_t kernel, const Architecture& architecture);
 
 /// Refuses what the runtime would accept and then get wrong.
-void check_launch(const DeviceInfo& device, const LaunchShape& shape, hipStream_t stream);
+void check_shape(const LaunchShape& shape);
 
 /// See `Device::queue_of`.
 std::uint64_t identify_queue(hipStream_t stream);

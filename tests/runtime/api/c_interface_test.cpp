@@ -4,8 +4,6 @@
 namespace kiln::test {
 namespace {
 
-constexpr kiln_datatype f32 = kiln_datatype_f32_r;
-
 template <class Enum>
 Enum not_a() {
   return static_cast<Enum>(77);  // NOLINT(clang-analyzer-optin.core.EnumCastOutOfRange)

@@ -86,7 +86,6 @@ TEST_F(CReduce, HalvesAreSummedInF32) {
 
 TEST_F(CReduce, TheExtendedFormsTakeTheirTypesAsArguments) {
   constexpr kiln_datatype f16 = kiln_datatype_f16_r;
-  constexpr kiln_datatype f32 = kiln_datatype_f32_r;
   constexpr kiln_datatype f64 = kiln_datatype_f64_r;
   const auto* x = upload<float>({4097, 1, 3, 4});
   const auto* pointers = static_cast<const void*>(upload({x + 2, x}));

@@ -5,7 +5,6 @@
 namespace kiln::test {
 namespace {
 
-constexpr kiln_datatype f32 = kiln_datatype_f32_r;
 constexpr kiln_indextype i32 = kiln_indextype_i32;
 constexpr kiln_indextype i64 = kiln_indextype_i64;
 constexpr kiln_index_base one = kiln_index_base_one;

@@ -4,6 +4,7 @@
 #include "runtime/support/host.hpp"
 #include "runtime/user/kernel_operation.hpp"
 #include "tests/support/amd.hpp"
+#include "tests/support/targets.hpp"
 #include "tests/support/user_kernel.hpp"
 #include "tuner/measure/cold_timer.hpp"
 #include "tuner/random_problem.hpp"
@@ -66,8 +67,7 @@ class AmdTarget : public testing::TestWithParam<const char*> {
   std::map<std::string, KernelSource> wanted_;
 };
 
-INSTANTIATE_TEST_SUITE_P(Each, AmdTarget, testing::ValuesIn(targets),
-                         [](const auto& target) { return target.param; });
+INSTANTIATE_TEST_SUITE_P(Each, AmdTarget, testing::ValuesIn(targets), name_of_target);
 
 TEST_P(AmdTarget, DefaultsNeedNoScratchAndNoMatrixInstructions) {
   std::vector<Problem> problems;
@@ -146,8 +146,8 @@ TEST_P(AmdTarget, EveryAlgorithmCompiles) {
 }
 
 TEST_P(AmdTarget, UsersKernelsAndTheTunersProbesCompile) {
-  for (const std::string& file :
-       {example("transpose.json"), std::string(KILN_TESTS_DIR "/runtime/user/ordinary.json")}) {
+  for (const std::string& file : {example("transpose.json"), example("stencil.json"),
+                                  std::string(KILN_TESTS_DIR "/runtime/user/ordinary.json")}) {
     const Space space(user::KernelOperation::load(file).standard_grid().back(), target_);
     add(space.kernels(space.default_config()));
   }
@@ -159,15 +159,16 @@ struct CacheControls {
   /// Of a load that passes the compute unit's own caches.
   std::string load;
   std::string acquire;
-  /// Elsewhere stores go through to a cache that all units share.
-  std::string release{};
+  /// Lets earlier stores reach the cache that all units share.
+  std::string release;
 };
 
 CacheControls controls_of(const std::string& target) {
   if (target == "gfx942") return {"sc1", "buffer_inv sc1", "buffer_wbl2 sc1"};
-  if (target == "gfx1201") return {"scope:SCOPE_DEV", "global_inv scope:SCOPE_DEV"};
-  if (target == "gfx1030") return {"glc dlc", "buffer_gl1_inv"};
-  return {"glc", target == "gfx1100" ? "buffer_gl1_inv" : "buffer_wbinvl1_vol"};
+  if (target == "gfx1201") return {"scope:SCOPE_DEV", "global_inv scope:SCOPE_DEV", "s_wait_storecnt 0x0"};
+  if (target == "gfx1030") return {"glc dlc", "buffer_gl1_inv", "s_waitcnt_vscnt null, 0x0"};
+  if (target == "gfx1100") return {"glc", "buffer_gl1_inv", "s_waitcnt_vscnt null, 0x0"};
+  return {"glc", "buffer_wbinvl1_vol", "s_waitcnt vmcnt.0."};
 }
 
 class Disassembly {
@@ -196,8 +197,7 @@ class AmdMachineCode : public AmdTarget {
   const CacheControls controls_ = controls_of(target_.name);
 };
 
-INSTANTIATE_TEST_SUITE_P(Each, AmdMachineCode, testing::ValuesIn(targets),
-                         [](const auto& target) { return target.param; });
+INSTANTIATE_TEST_SUITE_P(Each, AmdMachineCode, testing::ValuesIn(targets), name_of_target);
 
 TEST_P(AmdMachineCode, OfDefaultsHasWideLoadsLaneExchangesAndWaitsThatPassTheCaches) {
   for (const tuner::WorkloadFamily* family : tuner::built_in_catalog()) {
@@ -246,8 +246,9 @@ TEST_P(AmdMachineCode, OfAcquireAndReleaseControlsTheCaches) {
       kiln::store_release(p + 2, 1);
     })")});
   const Disassembly machine_code(compile_all().at(0));
-  for (const std::string& control : {controls_.load, controls_.acquire, controls_.release})
-    EXPECT_TRUE(machine_code.has(control)) << control;
+  const std::string in_order = fmt::format("global_load[^/]* {}.*{}.*global_store.*{}.*global_store",
+                                           controls_.load, controls_.acquire, controls_.release);
+  EXPECT_TRUE(machine_code.has(in_order)) << in_order;
 }
 
 TEST_P(AmdMachineCode, OfTheMatrixTileIsMfma) {

@@ -1,6 +1,7 @@
 #include "runtime/compiler/compiler.hpp"
 
 #include "tests/support/sandbox.hpp"
+#include "tests/support/targets.hpp"
 
 namespace kiln::test {
 namespace {
@@ -43,7 +44,7 @@ class EachCompiler : public testing::TestWithParam<const char*> {
 };
 
 INSTANTIATE_TEST_SUITE_P(Target, EachCompiler, testing::Values("gfx90a", "gfx1030", "sm_90", "emu64"),
-                         [](const auto& target) { return target.param; });
+                         name_of_target);
 
 TEST_P(EachCompiler, CompilesThePlatformLayerAndReportsResources) {
   const cache::Code code = compile(R"(

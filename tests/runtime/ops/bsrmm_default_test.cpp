@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "runtime/compiler/compiler.hpp"
 #include "runtime/engine/space.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/spaces.hpp"
+#include "tests/support/targets.hpp"
 #include "tuner/random.hpp"
 
 namespace kiln::test {
@@ -81,6 +81,18 @@ TEST(BsrmmDefaults, AreReplacedOnlyByWinnersOfProblemsThatAreAlike) {
 
 TEST(BsrmmSpace, RulingOutLosesNoLegalConfig) {
   expect_every_legal_config_to_be_listed(problem_of(element_types[0], 8, 32, kiln_order_column));
+}
+
+class BsrmmTarget : public EachTarget {};
+INSTANTIATE_TEST_SUITE_P(Amd, BsrmmTarget, testing::Values("gfx90a", "gfx1030"), name_of_target);
+
+TEST_P(BsrmmTarget, TheDefaultsOfEachTypeNeedNoScratch) {
+  for (const ElementType& type : element_types) {
+    for (const Problem& problem :
+         {problem_of(type, 4, 4, kiln_order_column), problem_of(type, 5, 32, kiln_order_column),
+          problem_of(type, 3, 128, kiln_order_column, 100'000), problem_of(type, 32, 128, kiln_order_row)})
+      expect_default_without_scratch(problem);
+  }
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 #include "runtime/ops/bsrsm_default.hpp"
 
-#include "runtime/compiler/compiler.hpp"
 #include "runtime/engine/space.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/spaces.hpp"
+#include "tests/support/targets.hpp"
 #include "tuner/random.hpp"
 
 namespace kiln::test {
@@ -37,17 +37,15 @@ TEST(BsrsmSpace, RulingOutLosesNoLegalConfig) {
   expect_every_legal_config_to_be_listed(problem_of(element_types[0], 12, 8, 10));
 }
 
-TEST(BsrsmOnNvidia, TheDefaultsOfEachTypeNeedNoScratch) {
-  const Architecture architecture = architecture_named("sm_90");
-  const std::optional<Compiler> compiler = Compiler::find(architecture);
-  if (!compiler) GTEST_SKIP() << "no NVRTC";
+class BsrsmTarget : public EachTarget {};
+INSTANTIATE_TEST_SUITE_P(Amd, BsrsmTarget, testing::Values("gfx90a", "gfx1030"), name_of_target);
+INSTANTIATE_TEST_SUITE_P(Nvidia, BsrsmTarget, testing::Values("sm_90"), name_of_target);
+
+TEST_P(BsrsmTarget, TheDefaultsOfEachTypeNeedNoScratch) {
   for (const ElementType& type : std::span(element_types).first(compute_type_count)) {
     for (const Problem& problem :
-         {problem_of(type, 5, 32), problem_of(type, 3, 1, 4, 20, 40), problem_of(type, 18, 4)}) {
-      const Space space(problem, architecture);
-      for (const KernelSource& source : space.kernels(space.default_config()))
-        EXPECT_EQ(compiler->compile(source).resources.scratch_bytes, 0) << source.entry;
-    }
+         {problem_of(type, 5, 32), problem_of(type, 3, 1, 4, 20, 40), problem_of(type, 18, 4)})
+      expect_default_without_scratch(problem);
   }
 }
 

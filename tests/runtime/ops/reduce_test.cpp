@@ -2,10 +2,10 @@
 #include <numeric>
 #include <set>
 
-#include "runtime/compiler/compiler.hpp"
 #include "runtime/engine/space.hpp"
 #include "runtime/ops/reduce_tiling.hpp"
 #include "tests/support/sandbox.hpp"
+#include "tests/support/targets.hpp"
 #include "tuner/random.hpp"
 
 namespace kiln::test {
@@ -196,17 +196,16 @@ TEST(ReduceDefaults, EveryProblemHasALegalOneAndASweepNeedsFewKernels) {
   }
 }
 
-TEST(ReduceOnNvidia, TheDefaultsOfEachTypeNeedNoScratch) {
-  const Architecture architecture = architecture_named("sm_90");
-  const std::optional<Compiler> compiler = Compiler::find(architecture);
-  if (!compiler) GTEST_SKIP() << "no NVRTC";
+class ReduceTarget : public EachTarget {};
+INSTANTIATE_TEST_SUITE_P(Amd, ReduceTarget, testing::Values("gfx90a", "gfx1030"), name_of_target);
+INSTANTIATE_TEST_SUITE_P(Nvidia, ReduceTarget, testing::Values("sm_90"), name_of_target);
+
+TEST_P(ReduceTarget, TheDefaultsOfEachTypeNeedNoScratch) {
   for (const Reduction reduction : {Reduction::dot, Reduction::nrm2, Reduction::iamin}) {
     for (const ElementType& type : element_types) {
       const bool is_long = (type.position() + static_cast<int>(reduction)) % 2 == 0;
-      const Space space(problem_of(reduction, type, is_long ? 1 << 24 : 16, is_long ? 1 : 1 << 24),
-                        architecture);
-      const KernelSource source = space.kernels(space.default_config()).front();
-      EXPECT_EQ(compiler->compile(source).resources.scratch_bytes, 0) << source.entry;
+      expect_default_without_scratch(
+          problem_of(reduction, type, is_long ? 1 << 24 : 16, is_long ? 1 : 1 << 24));
     }
   }
 }

@@ -1,9 +1,9 @@
 #include <set>
 
-#include "runtime/compiler/compiler.hpp"
 #include "runtime/ops/sddmm_tiling.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/spaces.hpp"
+#include "tests/support/targets.hpp"
 
 namespace kiln::test {
 namespace {
@@ -94,10 +94,11 @@ TEST(SddmmSpace, ListsEveryLegalConfig) {
       problem_of(element_types[4], 256, 10'000, 1'000'000, kiln_order_column, op::clustered));
 }
 
-TEST(SddmmOnNvidia, CompilesEveryFormatAndAlgorithm) {
-  const Architecture architecture = architecture_named("sm_90");
-  const auto compiler = Compiler::find(architecture);
-  if (!compiler) GTEST_SKIP() << "no NVRTC";
+class SddmmTarget : public EachTarget {};
+INSTANTIATE_TEST_SUITE_P(Amd, SddmmTarget, testing::Values("gfx90a"), name_of_target);
+INSTANTIATE_TEST_SUITE_P(Nvidia, SddmmTarget, testing::Values("sm_90"), name_of_target);
+
+TEST_P(SddmmTarget, CompilesEveryFormatAndAlgorithm) {
   for (const ElementType& type : element_types) {
     const std::int64_t turn = type.position();
     Problem problem = problem_of(type, turn == 1 ? 33 : 256, 10'000, 1'000'000,
@@ -105,18 +106,18 @@ TEST(SddmmOnNvidia, CompilesEveryFormatAndAlgorithm) {
     problem.traits[op::trait::format] = turn % 4;
     problem.traits[op::trait::index] = turn % 3;
     problem.traits[op::trait::batches] = turn % 3 == 0 ? 1 : 0;
-    const Space space(problem, architecture);
+    const Space space(problem, target_);
     std::vector<KernelSource> kernels = space.kernels(space.default_config());
     const std::vector<Config> configs = space.configs();
     const auto strips = std::ranges::find(
         configs, 1, [](const Config& config) { return knobs_of<op::Knobs>(config).matrix; });
-    EXPECT_EQ(strips != configs.end(), type.is_16_bit() || turn == 1);
+    EXPECT_EQ(strips != configs.end(), target_.has_matrix_tile() && (type.is_16_bit() || turn == 1));
     if (strips != configs.end()) kernels.push_back(space.kernels(*strips).front());
     if (turn < 4) kernels.push_back(op::operation().analysis_kernels(problem).front());
     for (const KernelSource& kernel : kernels) {
-      const auto code = compiler->compile(kernel);
+      const auto code = compile(kernel);
       // NVIDIA's assembler spills a few registers at will, to fit more waves.
-      EXPECT_LE(code.resources.scratch_bytes, 32) << kernel.entry;
+      EXPECT_LE(code.resources.scratch_bytes, target_.vendor == Vendor::amd ? 0 : 32) << kernel.entry;
     }
   }
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "runtime/user/kernel_operation.hpp"
+#include "tests/support/targets.hpp"
 #include "tests/support/user_kernel.hpp"
 
 namespace kiln::test {
@@ -31,23 +32,16 @@ TEST_P(OrdinaryHip, ComputesWhatHipDefines) {
   EXPECT_THAT(sum.download(handle), ElementsAre(wave));
 }
 
-class UserTarget : public testing::TestWithParam<const char*> {
+class UserTarget : public EachTarget {
  protected:
-  void SetUp() override {
-    if (!Compiler::find(target_)) GTEST_SKIP() << "no compiler for " << GetParam();
-  }
-
   cache::Code compile(const std::string& file) const {
     const Operation& operation = user::KernelOperation::load(file);
     const Problem problem = operation.standard_grid().back();
-    return Compiler::require(target_).compile(
+    return EachTarget::compile(
         operation.kernels(problem, target_, operation.default_config(problem, target_)).front());
   }
-
-  Architecture target_ = architecture_named(GetParam());
 };
-INSTANTIATE_TEST_SUITE_P(Each, UserTarget, testing::Values("gfx90a", "sm_90", "emu32"),
-                         [](const auto& target) { return target.param; });
+INSTANTIATE_TEST_SUITE_P(Each, UserTarget, testing::Values("gfx90a", "sm_90", "emu32"), name_of_target);
 
 TEST_P(UserTarget, CompilesOrdinaryHipAndTheExamplesWithoutScratch) {
   for (const std::string& file : {

@@ -205,5 +205,29 @@ TEST(Bench, PrintsARowWithEveryColumn) {
             "default");
 }
 
+json drawn(std::vector<std::string> arguments, const char* seed, const char* count) {
+  arguments.insert(arguments.begin(), {program("kiln-bench"), "--untuned", "--largest", "20000", "--seed",
+                                       seed, "--draws", count});
+  return json_of(arguments);
+}
+
+TEST(Bench, DrawsCasesOfEachOperationByItsSeed) {
+  const json rows =
+      drawn({"--group=fresh.sddmm", "--group=fresh.bsrmm", "--group=fresh.bsrsm", "--group=fresh.reduce"},
+            "1", "2");
+  ASSERT_EQ(rows.size(), 8U);
+  for (const json& row : rows) EXPECT_TRUE(row.at("error").is_number()) << row;
+  EXPECT_EQ(drawn({"--group=fresh.sddmm"}, "1", "1").at(0).at("case"), rows[0].at("case"));
+  EXPECT_NE(drawn({"--group=fresh.sddmm"}, "2", "1").at(0).at("case"), rows[0].at("case"));
+}
+
+TEST(Bench, TimesColdCallsForANamedTarget) {
+  EXPECT_EQ(execute({program("kiln-bench"), "--group=engine.cold", "--target=sm_1"}).status, 2);
+  const json rows = drawn({"--group=engine.cold", "--target=emu64"}, "1", "1");
+  ASSERT_EQ(rows.size(), 4U);
+  for (const json& row : rows)
+    EXPECT_THAT(row.at("case").get<std::string>(), testing::EndsWith(" for emu64"));
+}
+
 }  // namespace
 }  // namespace kiln::test

@@ -13,7 +13,8 @@ std::vector<int> row_lengths(const tuner::Pattern& pattern) {
 }
 
 TEST(Generators, GiveSortedDistinctEntriesInRange) {
-  for (const char* text : {"stencil7:5", "stencil27:5", "uniform:50:50", "powerlaw:500:20", "powerlaw:3:2"}) {
+  for (const char* text : {"stencil7:5", "stencil27:5", "uniform:50:50", "banded:9:4", "banded:5:5",
+                           "powerlaw:500:20", "powerlaw:3:2"}) {
     const auto pattern = load_pattern(text);
     EXPECT_EQ(std::ranges::adjacent_find(pattern->entries, std::greater_equal()), pattern->entries.end())
         << text;
@@ -26,6 +27,9 @@ TEST(Generators, HaveTheirStatedShapes) {
   EXPECT_EQ(load_pattern("stencil7:5")->entries.size(), 7U * 125 - 6 * 25);
   EXPECT_EQ(load_pattern("stencil27:5")->entries.size(), 13U * 13 * 13);
   EXPECT_EQ(row_lengths(*load_pattern("uniform:100:7")), std::vector<int>(100, 7));
+  const auto band = load_pattern("banded:9:3");
+  EXPECT_EQ(row_lengths(*band), std::vector<int>(9, 3));
+  EXPECT_EQ(band->entries[12], (tuner::Entry{4, 3}));
   const auto skewed = load_pattern("powerlaw:20000:15");
   EXPECT_NEAR(static_cast<double>(skewed->entries.size()) / 20000, 15, 1.5);
   EXPECT_THAT(std::ranges::max(row_lengths(*skewed)), AllOf(testing::Gt(500), testing::Le(2500)));
@@ -39,7 +43,7 @@ TEST(Generators, BadTextGetsItsCause) {
                                     {"stencil7:nan", "whole number"},
                                     {"stencil27:100000", "too large"},
                                     {"uniform:1e9:1e6", "too large"},
-                                    {"banded:5", "stencil7:G"}})
+                                    {"striped:5", "stencil7:G"}})
     EXPECT_THAT(error_of([name = text] { load_pattern(name); }), HasSubstr(cause));
 }
 

@@ -32,7 +32,7 @@ struct Module {
   int device;
 };
 
-thread_local int current_device = 0;
+thread_local int bound_device = 0;
 thread_local hipStreamCaptureMode capture_mode = hipStreamCaptureModeGlobal;
 /// It stays until it is read, as in HIP 7.
 thread_local hipError_t last_error = hipSuccess;
@@ -98,7 +98,7 @@ const StandInModel& model(int device) {
 hipError_t allocate(void** memory, std::size_t bytes) {
   return api([&] {
     require_no_capture("an allocation");
-    require(bytes <= model(current_device).memory_bytes, hipErrorOutOfMemory, "");
+    require(bytes <= model(bound_device).memory_bytes, hipErrorOutOfMemory, "");
     *memory =
         mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     require(*memory != MAP_FAILED, hipErrorOutOfMemory, "");
@@ -112,11 +112,11 @@ hipError_t deallocate(void* memory) {
 }
 
 int device_of(hipStream_t stream) {
-  return !stream || stream == hipStreamPerThread ? current_device : object_of<Queue>(stream).device;
+  return !stream || stream == hipStreamPerThread ? bound_device : object_of<Queue>(stream).device;
 }
 
 void enqueue(hipStream_t stream, std::function<void()> step) {
-  require(device_of(stream) == current_device, hipErrorInvalidHandle, "a stream of another device");
+  require(device_of(stream) == bound_device, hipErrorInvalidHandle, "a stream of another device");
   const auto capture = captures().find(stream);
   if (capture == captures().end()) {
     step();
@@ -126,9 +126,9 @@ void enqueue(hipStream_t stream, std::function<void()> step) {
 }
 
 StandIn::Arguments arguments_in(void** parameters, void** extra) {
-  require(parameters == nullptr && extra != nullptr && extra[0] == HIP_LAUNCH_PARAM_BUFFER_POINTER &&
-              extra[2] == HIP_LAUNCH_PARAM_BUFFER_SIZE && extra[4] == HIP_LAUNCH_PARAM_END,
-          hipErrorInvalidValue, "arguments in another order than the one that HIP reads");
+  if (parameters || !extra || extra[0] != HIP_LAUNCH_PARAM_BUFFER_POINTER ||
+      extra[2] != HIP_LAUNCH_PARAM_BUFFER_SIZE || extra[4] != HIP_LAUNCH_PARAM_END)
+    throw Refusal{hipErrorInvalidValue, "arguments in another order than the one that HIP reads"};
   return {static_cast<const std::byte*>(extra[1]), *static_cast<const std::size_t*>(extra[3])};
 }
 
@@ -174,13 +174,13 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
 }
 
 hipError_t hipGetDevice(int* device) {
-  return api([&] { *device = current_device; });
+  return api([&] { *device = bound_device; });
 }
 
 hipError_t hipSetDevice(int device) {
   return api([&] {
     model(device);
-    current_device = device;
+    bound_device = device;
   });
 }
 
@@ -205,7 +205,7 @@ hipError_t hipMemsetAsync(void* destination, int value, std::size_t bytes, hipSt
 }
 
 hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned /*flags*/) {
-  return api([&] { make(stream, Queue{current_device}); });
+  return api([&] { make(stream, Queue{bound_device}); });
 }
 
 hipError_t hipStreamDestroy(hipStream_t stream) { return release(stream); }
@@ -278,8 +278,8 @@ hipError_t hipGraphExecDestroy(hipGraphExec_t executable) { return release(execu
 hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
   return api([&] {
     try {
-      Module loaded{CodeObject(image), current_device};
-      accept(loaded.code.check_device(model(current_device).target, model(current_device).wave_size),
+      Module loaded{CodeObject(image), bound_device};
+      accept(loaded.code.check_device(model(bound_device).target, model(bound_device).wave_size),
              hipErrorNoBinaryForGpu);
       make(module, std::move(loaded));
     } catch (const std::exception& error) {
@@ -303,7 +303,7 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned blocks_x, unsi
                                  void** parameters, void** extra) {
   return api([&] {
     const Module& module = object_of<Module>(function);
-    require(module.device == current_device, hipErrorInvalidDevice, "a kernel of another device");
+    require(module.device == bound_device, hipErrorInvalidDevice, "a kernel of another device");
     require(stand_in().version >= 50'400'000 || !captures().contains(stream), hipErrorUnknown,
             "a launch that this version would run and not capture");
     const kiln::LaunchShape shape{
