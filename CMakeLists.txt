@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 
 file(STRINGS runtime/include/kiln/kiln.h version REGEX "^#define KILN_VERSION_")
 list(TRANSFORM version REPLACE ".* " "")

@@ -1,6 +1,5 @@
 #include "cache/repair.hpp"
 
-#include <SQLiteCpp/Backup.h>
 #include <fmt/format.h>
 #include <sqlite3.h>
 
@@ -78,7 +77,7 @@ constexpr Shape shapes[] = {
 bool is_of_kind(const RawValue& value, char kind) {
   if (const double* real = std::get_if<double>(&value); real && std::isnan(*real)) return false;
   constexpr std::string_view kinds_by_alternative[] = {"?", "in?", "n?", "t", "b"};
-  return kinds_by_alternative[value.index()].find(kind) != std::string_view::npos;
+  return kinds_by_alternative[value.index()].contains(kind);
 }
 
 /// Returns the number of winners kept.

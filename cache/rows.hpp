@@ -1,13 +1,12 @@
 // Records to the columns of their tables, and back.
 #pragma once
 
-#include <SQLiteCpp/Statement.h>
-
 #include <span>
 #include <variant>
 
 #include "cache/digest.hpp"
 #include "cache/records.hpp"
+#include "cache/sqlite.hpp"
 
 namespace kiln::cache {
 

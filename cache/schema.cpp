@@ -99,9 +99,8 @@ bool is_marked_as_ours(Connection& connection) {
       return connection.raw_bytes(at, 1) == "\x02" || connection.raw_bytes(at, 1) == "\x0a";
     };
     const std::string first_page = connection.raw_bytes(0, page);
-    return first_page.find(std::string_view(formats[0].migration).substr(1, 120)) != std::string::npos &&
-           connection.raw_bytes(0, 3 * page).find('\0') != std::string::npos && starts_table(page) &&
-           starts_table(2 * page);
+    return first_page.contains(std::string_view(formats[0].migration).substr(1, 120)) &&
+           connection.raw_bytes(0, 3 * page).contains('\0') && starts_table(page) && starts_table(2 * page);
   }
   // Both are big-endian, so they compare as text.
   return connection.raw_bytes(application_id_at, 4) == "kiln" &&

@@ -43,7 +43,7 @@ std::array<Field, 13> fields_of(Winner& winner) {
 
 std::string assign(std::string& text, const json& value) {
   if (!value.is_string() || value.get_ref<const std::string&>().size() > longest_text ||
-      value.get_ref<const std::string&>().find('\0') != std::string::npos)
+      value.get_ref<const std::string&>().contains('\0'))
     return fmt::format("text of at most {} bytes, none of them zero", longest_text);
   text = value;
   return "";
@@ -83,7 +83,7 @@ class Reader {
       refuse(fmt::format("not valid JSON: {:.300}", words.substr(words.find("] ") + 2)));
     }
     for (const char* name : {"kiln_winners", "winners"})
-      if (std::ranges::count(top_keys_, name) == 0) refuse(fmt::format("\"{}\" is missing", name));
+      if (!std::ranges::contains(top_keys_, name)) refuse(fmt::format("\"{}\" is missing", name));
     return std::move(winners_);
   }
 
@@ -97,7 +97,7 @@ class Reader {
 
   void note_key(std::vector<std::string>& keys, const std::string& key, bool is_known) const {
     if (!is_known) refuse(fmt::format("unknown key \"{:.60}\"", key));
-    if (std::ranges::count(keys, key) > 0) refuse(fmt::format("\"{}\" is given twice", key));
+    if (std::ranges::contains(keys, key)) refuse(fmt::format("\"{}\" is given twice", key));
     keys.push_back(key);
   }
 
@@ -130,7 +130,7 @@ class Reader {
     if (event != Event::object_end) refuse("it must be an object");
     const auto fields = fields_of(entry_);
     for (const Field& field : std::span(fields).first(required_fields))
-      if (std::ranges::count(entry_keys_, field.name) == 0)
+      if (!std::ranges::contains(entry_keys_, field.name))
         refuse(fmt::format("\"{}\" is missing", field.name));
     winners_.push_back(std::exchange(entry_, {}));
     entry_keys_.clear();

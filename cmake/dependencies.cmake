@@ -1,6 +1,10 @@
 find_package(Threads REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(SQLiteCpp REQUIRED)
+# Debian's names SQLite's target the way that CMake has deprecated.
+get_target_property(links SQLiteCpp INTERFACE_LINK_LIBRARIES)
+list(TRANSFORM links REPLACE "^SQLite::" "SQLite3::")
+set_target_properties(SQLiteCpp PROPERTIES INTERFACE_LINK_LIBRARIES "${links}")
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)

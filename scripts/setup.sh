@@ -1,13 +1,8 @@
 # shellcheck shell=bash
 # What the other scripts share. Source it from the project's root.
 
-# GCC 12's sanitizers misread a library's thread-local block that starts 16 bytes into a page, and then crash.
-# The leak check still scans such blocks, as the loader's allocations.
-# shellcheck disable=SC2034  # The scripts that source this use it.
-sanitizer_options=intercept_tls_get_addr=0
-
 # The tests that spend minutes in hipRTC, which scripts/test leaves to scripts/test-amd.
-# shellcheck disable=SC2034
+# shellcheck disable=SC2034  # The scripts that source this use it.
 amd_samples='^(Each/)?Amd'
 
 # install_missing PACKAGE...: from Debian's packages, saying which.
@@ -30,7 +25,8 @@ install_missing() {
 }
 
 install_build_packages() {
-  local packages=(g++ cmake ninja-build pkgconf libboost-context-dev libcli11-dev libfmt-dev libsqlite3-dev
+  # Debian's own g++ is too old for kiln, and serves nvcc.
+  local packages=(g++ ninja-build pkgconf libboost-context-dev libcli11-dev libfmt-dev libsqlite3-dev
     libsqlitecpp-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev)
   # AMD's own ROCm, where it is installed, must not be mixed with Debian's.
   [[ -d ${ROCM_PATH:-/opt/rocm}/include/hip ]] ||

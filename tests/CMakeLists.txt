@@ -20,7 +20,7 @@ list(FILTER sources EXCLUDE REGEX "/device/hip/[^/]*$")
 add_executable(kiln-tests support/main.cpp ${sources})
 kiln_unite(kiln-tests)
 kiln_precompile(kiln-tests <complex> <gmock/gmock.h> <nlohmann/json.hpp>)
-target_link_libraries(kiln-tests PRIVATE kiln_tuner GTest::gmock rapidcheck SQLiteCpp SQLite::SQLite3)
+target_link_libraries(kiln-tests PRIVATE kiln_tuner GTest::gmock rapidcheck SQLiteCpp SQLite3::SQLite3)
 add_dependencies(kiln-tests kiln_command kiln-bench kiln-planted kiln-stress kiln_emulator
   example-bsrmm-cpp example-bsrsm-cpp example-sddmm-c example-sddmm-cpp example-solver-cpp
   example-reductions-cpp example-stencil-cpp example-transpose-cpp)

@@ -12,7 +12,7 @@ constexpr std::size_t final_places = 4;
 std::vector<Finalist> race_with(Referee& referee, const std::vector<Config>& holders,
                                 std::vector<Config> field, std::size_t rounds, Clock::time_point deadline) {
   for (const Config& holder : holders)
-    if (std::ranges::count(field, holder) == 0) field.push_back(holder);
+    if (!std::ranges::contains(field, holder)) field.push_back(holder);
   const std::vector<Estimate> estimates = referee.race(field, rounds, deadline);
   std::vector<Finalist> ranking;
   ranking.reserve(field.size());

@@ -157,7 +157,7 @@ Task Task::on_earlier_operands() const {
   if (earlier_request.empty()) return *this;
   try {
     const Request earlier = family->completed(request_from_text(earlier_request));
-    if (std::ranges::count(family->problems_of(earlier), problem) == 0) return *this;
+    if (!std::ranges::contains(family->problems_of(earlier), problem)) return *this;
     return {family, earlier, problem, false};
   } catch (const std::exception&) {
     return *this;

@@ -104,7 +104,7 @@ class Tuner::Job {
         const std::optional<std::size_t> next = search.propose();
         if (!next) break;
         if (!trials_.is_known(candidates[*next]) &&
-            std::ranges::count(pending, *next, &Pending::candidate) == 0)
+            !std::ranges::contains(pending, *next, &Pending::candidate))
           pending.push_back({*next, trials_.start_compile(candidates[*next])});
       }
       if (pending.empty()) break;

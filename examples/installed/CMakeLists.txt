@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(uses_kiln LANGUAGES C CXX)
 
 find_package(kiln 0.1 REQUIRED)

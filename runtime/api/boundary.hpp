@@ -61,7 +61,7 @@ T& required(T* pointer, const char* name) {
 inline void require_general(const kiln_mat_data& descr) {
   if (descr.type != kiln_matrix_type_general)
     fail(kiln_status_not_implemented, "A has the matrix type {}, but must be general",
-         fmt::underlying(descr.type));
+         std::to_underlying(descr.type));
 }
 
 }  // namespace kiln

@@ -29,7 +29,7 @@ std::vector<std::string> options_for(const Architecture& architecture) {
 std::string code_key(const KernelSource& source, const Architecture& architecture) {
   const std::vector<std::string> options = options_for(architecture);
   std::vector<std::string_view> parts{architecture.name, source.entry, source.text};
-  parts.insert(parts.end(), options.begin(), options.end());
+  parts.append_range(options);
   for (const SourceFile& header : source.headers) parts.insert(parts.end(), {header.name, header.text});
   return cache::digest(parts);
 }

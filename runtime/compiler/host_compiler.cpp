@@ -51,7 +51,7 @@ Binary compile_with_host_compiler(const Compiler& compiler, const KernelSource& 
   write_file(input, fmt::format("{}\nKILN_EMULATOR_ENTRY({})\n", source.text, source.entry));
 
   std::vector<std::string> command{compiler.file()};
-  command.insert(command.end(), options.begin(), options.end());
+  command.append_range(options);
   command.insert(command.end(),
                  {"-I", folder.path(), "-o", output, "-x", "c++", input, "-lgcc", "-Wl,--as-needed", "-lm"});
   const Ending ending = Process(command, Process::Group::shared).finish(after(time_limit));

@@ -16,7 +16,7 @@ void add_includes(std::string_view text, std::vector<SourceFile>& headers) {
     text.remove_prefix(at + directive.size());
     const std::string_view name = text.substr(0, text.find('"'));
     const auto file = std::ranges::find(embedded_files(), name, &EmbeddedFile::name);
-    if (file == embedded_files().end() || std::ranges::count(headers, name, &SourceFile::name) > 0) continue;
+    if (file == embedded_files().end() || std::ranges::contains(headers, name, &SourceFile::name)) continue;
     headers.push_back({std::string(name), std::string(file->text)});
     add_includes(file->text, headers);
   }

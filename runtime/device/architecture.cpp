@@ -62,7 +62,7 @@ std::string_view without_features(std::string_view target) { return target.subst
 
 std::optional<Architecture> find_architecture(std::string_view name) {
   for (const Family& family : families)
-    if (std::ranges::count(split(family.names, ' '), without_features(name)) > 0)
+    if (std::ranges::contains(split(family.names, ' '), without_features(name)))
       return Architecture{std::string(without_features(name)), family.vendor, family.wave_size,
                           family.hardware};
   return std::nullopt;

@@ -36,7 +36,7 @@ bool is_on_network(const fs::path& file) {
   struct statfs system{};
   for (fs::path place = file; statfs(place.c_str(), &system) != 0; place = place.parent_path())
     if (!place.has_relative_path()) return false;
-  return std::ranges::count(network_file_systems, static_cast<std::uint32_t>(system.f_type)) > 0;
+  return std::ranges::contains(network_file_systems, static_cast<std::uint32_t>(system.f_type));
 }
 
 bool is_ours(const struct stat& status) { return status.st_uid == geteuid() || status.st_uid == 0; }
@@ -57,7 +57,7 @@ void add_other_hosts(std::vector<CacheFile>& files) {
   for (const fs::path& path : found) {
     CacheFile file = CacheFile::at(path, Layer::host);
     file.is_shared = true;
-    if (path.extension() == ".db" && std::ranges::count(files, file.path, &CacheFile::path) == 0)
+    if (path.extension() == ".db" && !std::ranges::contains(files, file.path, &CacheFile::path))
       files.push_back(file);
   }
 }

@@ -15,7 +15,7 @@ NearestWinner::NearestWinner(const Space& space, cache::Subject subject, int mos
 void NearestWinner::search(const cache::Store& store) {
   reads_ = 0;
   const std::vector<int> models = store.models(subject_.operation, subject_.architecture);
-  if (std::ranges::count(models, subject_.compute_units) > 0) search_model(store, subject_.compute_units);
+  if (std::ranges::contains(models, subject_.compute_units)) search_model(store, subject_.compute_units);
   for (const int compute_units : models)
     if (!is_from_own_model_ && compute_units != subject_.compute_units) search_model(store, compute_units);
 }

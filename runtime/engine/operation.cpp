@@ -25,7 +25,7 @@ std::optional<std::int64_t> parse_value(const Trait& trait, std::string_view tex
 
 std::optional<int> parse_value(const Tunable& tunable, const std::string& text) {
   const auto value = parse_number<int>(text);
-  return value && std::ranges::count(tunable.values, *value) > 0 ? value : std::nullopt;
+  return value && std::ranges::contains(tunable.values, *value) ? value : std::nullopt;
 }
 
 template <class Declaration, class Values>

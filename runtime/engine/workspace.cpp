@@ -34,7 +34,7 @@ void* Workspace::reserve_marked(std::size_t bytes, Stream stream) {
 
 void Workspace::keep_if_captured(std::initializer_list<std::reference_wrapper<const Resource>> memory,
                                  Stream stream) {
-  if (device_.is_capturing(stream)) owned_.insert(owned_.end(), memory.begin(), memory.end());
+  if (device_.is_capturing(stream)) owned_.append_range(memory);
 }
 
 }  // namespace kiln

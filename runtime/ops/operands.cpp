@@ -33,7 +33,7 @@ std::vector<std::string> element_type_names(std::size_t count) {
 const ElementType& element_type(kiln_datatype datatype) {
   for (const ElementType& type : element_types)
     if (type.datatype == datatype) return type;
-  fail(kiln_status_invalid_value, "{} is not a kiln_datatype", fmt::underlying(datatype));
+  fail(kiln_status_invalid_value, "{} is not a kiln_datatype", std::to_underlying(datatype));
 }
 
 /// A misaligned access would take down the whole context, so it is refused here.
@@ -48,7 +48,7 @@ void check_array(const void* pointer, bool is_empty, int alignment, const char* 
 void check_operation(kiln_operation operation, const char* name) {
   if (operation < kiln_operation_none || operation > kiln_operation_conjugate_transpose)
     fail(kiln_status_invalid_value, "{} is {}, which is not a kiln_operation", name,
-         fmt::underlying(operation));
+         std::to_underlying(operation));
 }
 
 void check_shape(std::int64_t rows, std::int64_t columns, const char* name) {
@@ -58,7 +58,7 @@ void check_shape(std::int64_t rows, std::int64_t columns, const char* name) {
 
 void check_indexing(kiln_indextype type, kiln_index_base base) {
   if (type != kiln_indextype_i32 && type != kiln_indextype_i64)
-    fail(kiln_status_invalid_value, "{} is not a kiln_indextype", fmt::underlying(type));
+    fail(kiln_status_invalid_value, "{} is not a kiln_indextype", std::to_underlying(type));
   check_enumerator(base, kiln_index_base_one, "kiln_index_base");
 }
 

@@ -33,7 +33,7 @@ class Faults {
          name_of_batch(batch),
          is_coo ? fmt::format("at ({}, {})", index(pattern_.row_indices), inner)
                 : fmt::format("in {} {}", line, inner),
-         c_.rows, c_.columns, fmt::underlying(c_.base));
+         c_.rows, c_.columns, std::to_underlying(c_.base));
   }
 
  private:

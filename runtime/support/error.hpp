@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <kiln/error.hpp>
+#include <utility>
 
 namespace kiln {
 
@@ -16,7 +17,7 @@ template <class... Arguments>
 template <class Enum>
 void check_enumerator(Enum value, Enum last, const char* type) {
   if (value < 0 || value > last)
-    fail(kiln_status_invalid_value, "{} is not a {}", fmt::underlying(value), type);
+    fail(kiln_status_invalid_value, "{} is not a {}", std::to_underlying(value), type);
 }
 
 inline void require_pointer(const void* pointer, const char* name) {

@@ -8,7 +8,6 @@
 #include <sstream>
 
 #include "runtime/support/error.hpp"
-#include "runtime/support/immortal.hpp"
 #include "runtime/support/settings.hpp"
 
 namespace kiln {
@@ -17,13 +16,14 @@ namespace {
 namespace fs = std::filesystem;
 
 const fs::path& library_folder() {
-  static const auto& folder = immortal<fs::path>([] {
+  // Never destroyed, since a static destructor may call kiln.
+  static const auto* folder = new fs::path([] {
     Dl_info library{};
     dladdr(reinterpret_cast<const void*>(&library_folder), &library);
     std::error_code unresolved;
     return fs::weakly_canonical(library.dli_fname, unresolved).parent_path();
   }());
-  return folder;
+  return *folder;
 }
 
 // The loader may have found the library by a relative path, which holds only until the program changes

@@ -106,7 +106,7 @@ class Reader {
     TypeVariable& variable = result_.types.emplace_back(TypeVariable{name, {}});
     for (const JsonNode& choice : node.elements(1, value_types.size())) {
       const auto type = static_cast<ValueType>(choice.one_of(type_names()));
-      if (std::ranges::count(variable.choices, type) > 0) choice.refuse("it is listed twice");
+      if (std::ranges::contains(variable.choices, type)) choice.refuse("it is listed twice");
       variable.choices.push_back(type);
     }
   }
@@ -147,7 +147,7 @@ class Reader {
     for (const JsonNode& choice : node.elements(1, 1024)) {
       const int value = choice.value().is_boolean() ? choice.value().get<int>()
                                                     : static_cast<int>(choice.integer(-INT32_MAX, INT32_MAX));
-      if (std::ranges::count(tunable.values, value) > 0) choice.refuse("it is listed twice");
+      if (std::ranges::contains(tunable.values, value)) choice.refuse("it is listed twice");
       tunable.values.push_back(value);
     }
     combinations_ *= static_cast<double>(tunable.values.size());
@@ -164,11 +164,11 @@ class Reader {
     if (std::ranges::count(all, Direction::in, &Parameter::direction) == std::ssize(all))
       list.refuse(R"(an array must have the direction "out" or "inout", or variants could not be checked)");
     for (std::size_t i = 0; i < result_.types.size(); ++i)
-      if (std::ranges::count(all, i, &Parameter::type_variable) == 0)
+      if (!std::ranges::contains(all, i, &Parameter::type_variable))
         list.refuse(
             fmt::format("none has the type {}, so a call could not choose it", result_.types[i].name));
     for (std::size_t i = 0; i < result_.sizes.size(); ++i)
-      if (std::ranges::count(all, i, &Parameter::size) == 0)
+      if (!std::ranges::contains(all, i, &Parameter::size))
         result_.parameters.push_back({.name = result_.sizes[i].name, .size = i, .is_passed = false});
   }
 
@@ -176,7 +176,7 @@ class Reader {
     node.allow_keys({"name", "type", "length", "direction", "fill"});
     Parameter read{node["name"].text()};
     if (!is_identifier(read.name)) node["name"].refuse("a name must be a C identifier");
-    if (std::ranges::count(result_.parameters, read.name, &Parameter::name) > 0)
+    if (std::ranges::contains(result_.parameters, read.name, &Parameter::name))
       node["name"].refuse("that name is taken");
     std::vector<std::string> types = type_names();
     std::ranges::transform(result_.types, std::back_inserter(types), &TypeVariable::name);

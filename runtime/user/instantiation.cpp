@@ -12,7 +12,7 @@ namespace {
 
 bool is_template_argument(const std::string& name, const Declaration& declaration) {
   const auto mentions = [&](const Entry& entry) {
-    return std::ranges::count(words_in(entry.function), name) > 0;
+    return std::ranges::contains(words_in(entry.function), name);
   };
   return mentions(declaration.kernel) || (declaration.reference && mentions(*declaration.reference));
 }
@@ -156,7 +156,7 @@ static_assert(kiln::passing::Signature<KilnKernel>::parameter_count == {count}, 
                         fmt::arg("function", with_numbers(entry.function, definitions)),
                         fmt::arg("count", arguments.size()), fmt::arg("checks", definitions.checks + checks),
                         fmt::arg("arguments", fmt::to_string(fmt::join(arguments, ", ")))));
-  source.headers.insert(source.headers.end(), sources.files.begin(), sources.files.end());
+  source.headers.append_range(sources.files);
   return source;
 }
 

@@ -42,7 +42,7 @@ void JsonNode::require(bool holds, const std::string& wanted) const {
 void JsonNode::allow_keys(std::initializer_list<std::string_view> keys) const {
   require(value_->is_object(), "an object");
   for (const auto& member : value_->items())
-    if (std::ranges::count(keys, member.key()) == 0)
+    if (!std::ranges::contains(keys, member.key()))
       refuse(
           fmt::format("unknown key \"{:.60}\"; the keys here are {}", member.key(), fmt::join(keys, ", ")));
 }

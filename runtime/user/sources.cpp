@@ -100,11 +100,11 @@ class Gatherer {
   }
 
   std::optional<std::string> find(const std::string& name, const fs::path& beside) {
-    if (std::ranges::count(standard_headers, name) > 0) return "common/hip_runtime.hip";
+    if (std::ranges::contains(standard_headers, name)) return "common/hip_runtime.hip";
     std::error_code unreadable;
     for (const fs::path& file : {beside / name, fs::path(name)})
       if (fs::is_regular_file(folder_ / file, unreadable)) return add(file);
-    if (!name.starts_with("common/") || std::ranges::count(embedded_files(), name, &EmbeddedFile::name) == 0)
+    if (!name.starts_with("common/") || !std::ranges::contains(embedded_files(), name, &EmbeddedFile::name))
       return std::nullopt;
     return *sources.embedded.insert(name).first;
   }
@@ -122,7 +122,7 @@ std::string read_text(const fs::path& file) {
   if (size > largest_file)
     fail(kiln_status_invalid_value, "{} is larger than the limit, {} MiB", file.string(), largest_file >> 20);
   std::string text = read_file(file);
-  if (text.find('\0') != std::string::npos)
+  if (text.contains('\0'))
     fail(kiln_status_invalid_value, "{} has zero bytes, as UTF-16 does; save it as UTF-8", file.string());
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   std::erase(text, '\r');

@@ -37,7 +37,7 @@ TEST(Manual, EachBlockOfCodeIsLinesOfOneExample) {
     for (const std::string& block : code_blocks_in(read_file(page))) {
       const auto has_each_line = [&](const std::string& text) {
         return std::ranges::all_of(split(block, '\n'), [&](std::string_view line) {
-          return text.find(without_spaces(std::string(line))) != std::string::npos;
+          return text.contains(without_spaces(std::string(line)));
         });
       };
       EXPECT_TRUE(std::ranges::any_of(examples, has_each_line)) << page << ":\n" << block;

@@ -14,9 +14,9 @@ namespace kiln::test {
 inline bool has_hiprtc_for(const Architecture& target) {
   if (!Settings::from_environment().worker_hiprtc.empty()) return true;
   const std::optional<Compiler> compiler = Compiler::find(target);
-  return compiler && error_of([&] {
-                       compiler->compile({"empty", "extern \"C\" __global__ void empty() {}", {}});
-                     }).find("does not know") == std::string::npos;
+  return compiler && !error_of([&] {
+                        compiler->compile({"empty", "extern \"C\" __global__ void empty() {}", {}});
+                      }).contains("does not know");
 }
 
 /// The default, and drawn configs until each legal value of the tunables that choose an algorithm is among

@@ -19,7 +19,7 @@ struct Outcome {
 };
 
 inline Arguments operator+(Arguments arguments, const Arguments& more) {
-  arguments.insert(arguments.end(), more.begin(), more.end());
+  arguments.append_range(more);
   return arguments;
 }
 

@@ -1,11 +1,11 @@
 // What tests share: their folder, the environment, the data, and how to expect an error.
 #pragma once
 
-#include <SQLiteCpp/Database.h>
 #include <gmock/gmock.h>
 
 #include <kiln/kiln.hpp>
 
+#include "cache/sqlite.hpp"
 #include "cache/store.hpp"
 #include "runtime/api/boundary.hpp"
 #include "runtime/engine/background.hpp"

@@ -15,14 +15,14 @@ json planted(const Arguments& arguments, const Arguments& variables = {}) {
   return json_of(Arguments{program("kiln-planted")} + arguments, variables);
 }
 
-std::string config(Flaw flaw) { return fmt::format("flaw={}", fmt::underlying(flaw)); }
+std::string config(Flaw flaw) { return fmt::format("flaw={}", std::to_underlying(flaw)); }
 
 std::vector<cache::Measurement> measurements() {
   std::vector<cache::Measurement> all;
   const cache::Store store = open_cache();
   for (const char* operation : {"planted", "sddmm"})
     for (const cache::Subject& subject : store.measured_subjects(operation))
-      std::ranges::copy(store.measurements(subject), std::back_inserter(all));
+      all.append_range(store.measurements(subject));
   return all;
 }
 

@@ -31,8 +31,7 @@ std::vector<Row> measure_cold_call(const Case& subject, const Options& options) 
     const Config config = space.default_config();
     if (!timed.insert(config).second) continue;
     std::vector<KernelSource> kernels = space.kernels(config);
-    if (is_analysed)
-      std::ranges::copy(family.operation().analysis_kernels(problem), std::back_inserter(kernels));
+    if (is_analysed) kernels.append_range(family.operation().analysis_kernels(problem));
 
     // A new process, which has to load the compiler too.
     const Clock::time_point start = Clock::now();

@@ -12,7 +12,7 @@ namespace {
 using Names = std::vector<std::string>;
 
 std::string source_of(const std::filesystem::path& data, const std::string& matrix) {
-  const bool is_generator = matrix.find(':') != std::string::npos;
+  const bool is_generator = matrix.contains(':');
   return is_generator ? matrix : (data / "matrices" / (matrix + ".mtx.gz")).string();
 }
 
@@ -122,7 +122,7 @@ std::vector<Case> example_cases(const std::filesystem::path& folder, const char*
 
 template <class T>
 std::vector<T> operator+(std::vector<T> items, const std::vector<T>& more) {
-  items.insert(items.end(), more.begin(), more.end());
+  items.append_range(more);
   return items;
 }
 

@@ -33,7 +33,7 @@ std::vector<Group> chosen_groups(const Choices& choices) {
   std::string known;
   for (const Group& group : groups) known += " " + group.name;
   for (const std::string& name : choices.groups)
-    if (std::ranges::count(groups, name, &Group::name) == 0)
+    if (!std::ranges::contains(groups, name, &Group::name))
       throw tuner::UsageError("unknown group '{}'; the known ones are:{}", name, known);
   if (choices.groups.empty() && !scope.operation.empty())
     for (Group& group : groups)
@@ -42,7 +42,7 @@ std::vector<Group> chosen_groups(const Choices& choices) {
                group.name.starts_with("tuner.");
       });
   std::erase_if(groups, [&](const Group& group) {
-    if (!choices.groups.empty()) return std::ranges::count(choices.groups, group.name) == 0;
+    if (!choices.groups.empty()) return !std::ranges::contains(choices.groups, group.name);
     return group.cases.empty() ||
            ((choices.options.untuned || choices.options.as_tuned) && group.name.starts_with("tuner."));
   });
@@ -112,8 +112,7 @@ int run(const Choices& choices) {
   ordered_json all = ordered_json::array();
   for (const Group& group : groups) {
     std::vector<Row> rows;
-    for (const Case& subject : group.cases)
-      std::ranges::copy(group.measure(subject, choices.options), std::back_inserter(rows));
+    for (const Case& subject : group.cases) rows.append_range(group.measure(subject, choices.options));
     for (const Row& row : rows) all.push_back(as_json(group, row, device));
     if (!choices.json && !rows.empty()) print_rows(rows);
     fmt::print(choices.json ? stderr : stdout, "{} on {}: {}\n\n", group.name, device.name,

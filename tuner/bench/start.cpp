@@ -44,7 +44,7 @@ void put_default_as_winner(cache::Store& store, const Problem& problem, const De
 /// All are of this model. Drawn at random they lie far apart, which is the hardest case for finding the
 /// nearest. Only the calls in f32 get winners of their own.
 void fill(const std::filesystem::path& file, std::int64_t winners, const DeviceInfo& device) {
-  const tuner::Catalog catalog = tuner::built_in_catalog();
+  const tuner::Catalog& catalog = tuner::built_in_catalog();
   cache::Store store(file, cache::Access::write);
   store.transact([&] {
     tuner::Random random(1);

@@ -25,10 +25,10 @@ std::vector<std::string> add_known_kernels(Catalog& catalog, const Settings& set
   std::vector<std::string> left_out;
   for (const CacheFile& file : cache_files(settings, Hosts::all)) {
     for (const auto& [operation, path] : kernel_files_in(file)) {
-      if (std::ranges::count(catalog, operation, &WorkloadFamily::name) > 0) continue;
+      if (std::ranges::contains(catalog, operation, &WorkloadFamily::name)) continue;
       try {
-        if (const WorkloadFamily& family = user_family(path); family.name() == operation)
-          catalog.push_back(&family);
+        if (const WorkloadFamily* family = &user_family(path); family->name() == operation)
+          catalog.push_back(family);
       } catch (const Error& error) {
         left_out.push_back(fmt::format("leaving out {}: {}", operation, error.what()));
       }

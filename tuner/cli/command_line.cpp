@@ -51,7 +51,7 @@ class CommandLine {
       scope.operation = catalog.emplace_back(&tuner::user_family(scope.operation))->name();
       return;
     }
-    const bool is_built_in = std::ranges::count(catalog, scope.operation, &tuner::WorkloadFamily::name) > 0;
+    const bool is_built_in = std::ranges::contains(catalog, scope.operation, &tuner::WorkloadFamily::name);
     // One old kernel that no longer compiles must not fail a deployment that has no use for it.
     const bool compiles_grids = command_ == compile && scope.operation.empty() && !scope.seen;
     if (command_ == list_devices || is_built_in || compiles_grids) return;

@@ -51,7 +51,7 @@ std::shared_ptr<const Pattern> load_pattern(const std::string& text) {
   std::optional<Pattern> pattern = generate_pattern(text);
   if (!pattern) {
     std::error_code unreadable;
-    if (text.find(':') != std::string::npos && !std::filesystem::exists(text, unreadable))
+    if (text.contains(':') && !std::filesystem::exists(text, unreadable))
       throw UsageError("'{}' is neither a file nor one of the generators {}", text, generator_forms());
     pattern = read_matrix_market(text);
   }

@@ -64,7 +64,7 @@ void Search::report(std::size_t candidate, std::optional<double> time) {
   states_[candidate] = State::reported;
   speeds_[candidate] = speed_of(time);
   const auto& members = model_.members();
-  if (std::ranges::count(members, candidate) == 0) {
+  if (!std::ranges::contains(members, candidate)) {
     // A resumed run reports thousands at once, and the slow ones would only push each other out.
     const auto is_faster = [&](std::size_t member) { return speeds_[member] >= speeds_[candidate]; };
     const auto faster = static_cast<std::size_t>(std::ranges::count_if(members, is_faster));

@@ -5,10 +5,13 @@
 
 namespace kiln::tuner {
 
-Catalog built_in_catalog() {
-  Catalog catalog{&sddmm_family(), &bsrmm_family(), &bsrsm_family()};
-  for (const untyped::Reduction reduction : ops::reduce::reductions)
-    catalog.push_back(&reduce_family(reduction));
+const Catalog& built_in_catalog() {
+  static const Catalog catalog = [] {
+    Catalog all{&sddmm_family(), &bsrmm_family(), &bsrsm_family()};
+    for (const untyped::Reduction reduction : ops::reduce::reductions)
+      all.push_back(&reduce_family(reduction));
+    return all;
+  }();
   return catalog;
 }
 

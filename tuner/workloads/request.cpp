@@ -14,11 +14,11 @@ namespace kiln::tuner {
 
 Request complete(Request request, const std::vector<Flag>& flags, const std::string& operation) {
   for (const auto& [name, value] : request)
-    if (std::ranges::count(flags, name, &Flag::name) == 0)
+    if (!std::ranges::contains(flags, name, &Flag::name))
       throw UsageError("{} takes no --{}", operation, name);
   for (const Flag& flag : flags) {
     const std::string& value = request.try_emplace(flag.name, flag.default_value).first->second;
-    if (!flag.choices.empty() && std::ranges::count(flag.choices, value) == 0)
+    if (!flag.choices.empty() && !std::ranges::contains(flag.choices, value))
       throw UsageError("--{} is '{}', but for {} must be one of: {}", flag.name, value, operation,
                        fmt::join(flag.choices, ", "));
   }

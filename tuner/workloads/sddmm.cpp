@@ -33,7 +33,7 @@ kiln_format format_of(const Request& request) {
 
 /// Of A or B.
 std::int64_t matrices_of(const Request& request, char operand) {
-  return request.at("shared").find(operand) == std::string::npos ? batches_of(request) : 1;
+  return request.at("shared").contains(operand) ? 1 : batches_of(request);
 }
 
 double operand_bytes(const Request& request, PatternSize size) {

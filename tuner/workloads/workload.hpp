@@ -83,7 +83,7 @@ class WorkloadFamily {
 /// The operations that a command knows.
 using Catalog = std::vector<const WorkloadFamily*>;
 
-Catalog built_in_catalog();
+const Catalog& built_in_catalog();
 /// A name that ends in .json is a user's kernel. An unknown name is a usage error that lists the known ones.
 const WorkloadFamily& family_named(const Catalog& catalog, const std::string& name);
 

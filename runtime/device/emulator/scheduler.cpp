@@ -108,7 +108,7 @@ class Scheduler {
   void release(Wave& wave) {
     wave.waiting = 0;
     std::ranges::shuffle(wave.lanes, random_);
-    runnable_.insert(runnable_.end(), wave.lanes.begin(), wave.lanes.end());
+    runnable_.append_range(wave.lanes);
   }
 
   void release_block() {

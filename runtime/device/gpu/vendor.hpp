@@ -5,6 +5,8 @@
 #include "runtime/device/gpu/cuda_as_hip.hpp"
 #else
 #include <hip/hip_runtime_api.h>
+// HIP defines this as nothing, and the standard library has an attribute of that name.
+#undef __noinline__
 #endif
 
 #include <cstdint>

@@ -127,8 +127,7 @@ TEST_P(AmdTarget, EveryAlgorithmCompiles) {
     for (const ElementType& type : types) {
       const Space space(of_type(problem, type), target_);
       for (const Config& config : one_of_each_algorithm(space, random_))
-        if (draws_ || type.position() == drawn ||
-            operation.to_text(config).find("matrix=1") != std::string::npos)
+        if (draws_ || type.position() == drawn || operation.to_text(config).contains("matrix=1"))
           add(space.kernels(config));
     }
   }
@@ -137,8 +136,7 @@ TEST_P(AmdTarget, EveryAlgorithmCompiles) {
                              "bsrmm_bf16", "bsrmm_f32", "bsrmm_f64", "bsrmm_c32", "bsrmm_c64"})
     EXPECT_EQ(std::ranges::any_of(objects,
                                   [&](const cache::Code& code) {
-                                    return code.entry.starts_with(kernel) &&
-                                           code.entry.find("_matrix") != std::string::npos;
+                                    return code.entry.starts_with(kernel) && code.entry.contains("_matrix");
                                   }),
               target_.name == "gfx90a" || target_.name == "gfx942")
         << kernel;

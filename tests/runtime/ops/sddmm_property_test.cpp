@@ -115,7 +115,7 @@ class RandomSddmm : RandomOperands {
         entries.resize(static_cast<std::size_t>(stride));
         add_indices(entries);
       }
-      entries_.insert(entries_.end(), entries.begin(), entries.end());
+      entries_.append_range(entries);
     }
   }
 

@@ -1,4 +1,3 @@
-#include <SQLiteCpp/Database.h>
 #include <elf.h>
 
 #include "runtime/compiler/compiler.hpp"
@@ -168,7 +167,7 @@ TEST_P(Target, GetsRealCodeForItsDefaultsAndWinners) {
               HasSubstr("csr_i64_c32_k16_align16_threads512_lanes2_unroll2_walk1_keep_row_whole_strided_b"));
   for (const json& object : code) {
     const std::string kernel = object.at("kernel");
-    if (kernel.find("threads512") != std::string::npos) continue;
+    if (kernel.contains("threads512")) continue;
     // These two run once for a matrix, and NVRTC gives each one slot of stack.
     const bool has_slot =
         machine == EM_CUDA && (kernel == "sddmm_analysis_ell_i32" || kernel == "bsrsm_tables");

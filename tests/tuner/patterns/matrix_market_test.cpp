@@ -117,7 +117,7 @@ TEST(MatrixMarket, EveryPublicCoordinateFileLoads) {
   std::map<std::string, std::size_t> found;
   for (const auto& file : std::filesystem::recursive_directory_iterator(data_folder())) {
     const std::string name = file.path().filename();
-    if (name.find(".mtx") == std::string::npos || name.find("array") != std::string::npos) continue;
+    if (!name.contains(".mtx") || name.contains("array")) continue;
     const tuner::Pattern pattern = read_matrix_market(file);
     found[pattern.name] = pattern.entries.size();
   }

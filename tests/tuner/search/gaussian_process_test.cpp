@@ -40,7 +40,7 @@ TEST(GaussianProcess, DoesNotDriftFromAFreshFitOverManyUpdates) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
   for (int step = 0; step < 20000; ++step) {
     const std::size_t candidate = random() % size;
-    if (std::ranges::count(model.members(), candidate) > 0) continue;
+    if (std::ranges::contains(model.members(), candidate)) continue;
     model.remove(random() % values.size());
     model.add(candidate, covariance_with(candidate));
     model.move(values.size() - 1, random() % values.size());

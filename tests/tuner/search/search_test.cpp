@@ -141,7 +141,7 @@ TEST(Search, ResumesFromReportsThatItDidNotPropose) {
   EXPECT_LT(
       std::ranges::find(resumed, optimum(), [&](std::size_t i) { return candidates[i]; }) - resumed.begin(),
       10);
-  order.insert(order.end(), resumed.begin(), resumed.end());
+  order.append_range(resumed);
   expect_each_once(order, candidates.size());
 }
 

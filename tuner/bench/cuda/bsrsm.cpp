@@ -123,7 +123,7 @@ class Peers {
           if (!operands_.is_in_triangle(row, column)) continue;
           expanded.entries.push_back({size(row), size(column)});
           const std::span bytes = element(block, row % dim_, k);
-          values.insert(values.end(), bytes.begin(), bytes.end());
+          values.append_range(bytes);
         }
       }
     }

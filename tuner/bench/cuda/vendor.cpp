@@ -22,7 +22,7 @@ using bench::check;
 
 void check(CUresult result) {
   if (result != CUDA_SUCCESS)
-    fail(kiln_status_internal_error, "the CUDA driver: error {}", fmt::underlying(result));
+    fail(kiln_status_internal_error, "the CUDA driver: error {}", std::to_underlying(result));
 }
 
 bool select_device(const Rig& rig) {

@@ -18,7 +18,7 @@ void print_each_file(const Options& options, Inspection& inspection,
   };
   const CacheFile own{inspection.settings().cache, CacheFile::Layer::user};
   ordered_json all;
-  if (std::ranges::count(inspection.files(), CacheFile::Layer::user, &CacheFile::layer) == 0)
+  if (!std::ranges::contains(inspection.files(), CacheFile::Layer::user, &CacheFile::layer))
     all = section(cache::Store::empty(own.path),
                   own.path.empty() ? "Cache: off" : title_of(own) + " (not created yet)");
   ordered_json others{{"hosts", ordered_json::array()}, {"site", ordered_json::array()}};

@@ -75,9 +75,8 @@ std::string text_at(double x, double y, const std::string& text, const char* kin
 std::string escaped(std::string_view text) {
   std::string safe;
   for (const char letter : printable(text))
-    safe += std::string_view("&<>\"'").find(letter) == std::string_view::npos
-                ? std::string{letter}
-                : fmt::format("&#{};", int{letter});
+    safe +=
+        std::string_view("&<>\"'").contains(letter) ? fmt::format("&#{};", int{letter}) : std::string{letter};
   return safe;
 }
 

@@ -24,7 +24,7 @@ std::optional<std::set<std::string>> problems_named(const Options& options) {
 }
 
 bool has_type(const std::string& problem, const std::string& type) {
-  return std::ranges::count(split(problem, ' '), "type=" + type) > 0;
+  return std::ranges::contains(split(problem, ' '), "type=" + type);
 }
 
 }  // namespace

@@ -101,7 +101,7 @@ ordered_json as_json(const Story& story) {
 std::string difference(const std::string& config, const cache::Winner& winner) {
   std::vector<std::string_view> fields = split(config, ' ');
   const std::vector<std::string_view> common = split(winner.config, ' ');
-  std::erase_if(fields, [&](std::string_view field) { return std::ranges::count(common, field) > 0; });
+  std::erase_if(fields, [&](std::string_view field) { return std::ranges::contains(common, field); });
   return fmt::to_string(fmt::join(fields, " "));
 }
 

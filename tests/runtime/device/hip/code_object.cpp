@@ -30,7 +30,7 @@ std::string CodeObject::check_device(std::string_view target, int wave_size) con
   const std::string built_for = triple.substr(triple.rfind("--") + 2);
   // The processor, and each feature that the code insists on.
   for (const std::string_view part : split(built_for, ':'))
-    if (std::ranges::count(split(target, ':'), part) == 0)
+    if (!std::ranges::contains(split(target, ':'), part))
       return fmt::format("code for {} on a {}", built_for, target);
   const int waves_of = kernel().at(".wavefront_size");
   return waves_of == wave_size ? "" : fmt::format("code for waves of {} on waves of {}", waves_of, wave_size);
