@@ -13,7 +13,7 @@
   }
 
 static void* to_device(const void* values, size_t bytes) {
-  void* memory = NULL;
+  void* memory = nullptr;
   CHECK(hipMalloc(&memory, bytes))
   CHECK(hipMemcpy(memory, values, bytes, hipMemcpyHostToDevice))
   return memory;
@@ -29,10 +29,10 @@ int main(void) {
   float* values = to_device((float[]){1, 2, 3}, 3 * sizeof(float));
   float* x = to_device((float[]){10, 100}, 2 * sizeof(float));
   float* y = to_device(product, sizeof(product));
-  hipStream_t stream = NULL;
-  rocsparse_handle vendor = NULL;
-  kiln_handle handle = NULL;
-  kiln_mat_descr descr = NULL;
+  hipStream_t stream = nullptr;
+  rocsparse_handle vendor = nullptr;
+  kiln_handle handle = nullptr;
+  kiln_mat_descr descr = nullptr;
   CHECK(hipStreamCreate(&stream))
   CHECK(rocsparse_create_handle(&vendor))
   CHECK(kiln_create_handle(&handle))

@@ -10,7 +10,7 @@ static void check(kiln_status status) {
 }
 
 static void* to_device(kiln_handle handle, const void* values, size_t bytes) {
-  void* memory = NULL;
+  void* memory = nullptr;
   check(kiln_malloc(handle, &memory, bytes));
   check(kiln_memcpy(handle, memory, values, bytes));
   return memory;
@@ -24,20 +24,20 @@ int main(void) {
   const float alpha = 1;
   const float beta = 0;
 
-  kiln_handle handle = NULL;
+  kiln_handle handle = nullptr;
   check(kiln_create_handle(&handle));
   void* device_features = to_device(handle, features, sizeof(features));
   void* device_from = to_device(handle, from, sizeof(from));
   void* device_to = to_device(handle, to, sizeof(to));
   void* device_scores = to_device(handle, scores, sizeof(scores));
 
-  kiln_dnmat_descr nodes = NULL;
-  kiln_spmat_descr edges = NULL;
+  kiln_dnmat_descr nodes = nullptr;
+  kiln_spmat_descr edges = nullptr;
   check(kiln_create_dnmat_descr(&nodes, 3, 2, 2, device_features, kiln_datatype_f32_r, kiln_order_row));
   check(kiln_create_coo_descr(&edges, 3, 3, 3, device_from, device_to, device_scores, kiln_indextype_i32,
                               kiln_index_base_zero, kiln_datatype_f32_r));
   check(kiln_sddmm(handle, kiln_operation_none, kiln_operation_transpose, &alpha, nodes, nodes, &beta, edges,
-                   kiln_datatype_f32_r, kiln_sddmm_alg_default, NULL));
+                   kiln_datatype_f32_r, kiln_sddmm_alg_default, nullptr));
 
   check(kiln_memcpy(handle, scores, device_scores, sizeof(scores)));
   for (int i = 0; i < 3; ++i) printf("%g\n", scores[i]); /* 11, 17, 39 */

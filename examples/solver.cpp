@@ -49,7 +49,7 @@ int main() try {
 
   // A product with the identity gives y = alpha * x + beta * y.
   std::vector<int> counting(n + 1);
-  std::iota(counting.begin(), counting.end(), 0);
+  std::ranges::iota(counting, 0);
   const kiln::Buffer<int> places(handle, counting);
   const kiln::Buffer<double> b(handle, std::vector<double>(n, 1));
   const auto identity = kiln::bsr(n, n, n, 1, places.data(), places.data(), b.data());

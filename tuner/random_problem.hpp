@@ -11,8 +11,7 @@ inline Problem random_problem(const Operation& operation, Random& random) {
   for (std::size_t i = 0; i < operation.traits().size(); ++i) {
     const Trait& trait = operation.traits()[i];
     const auto largest = static_cast<std::uint64_t>(std::max(trait.buckets.last, trait.exact_to));
-    const std::int64_t magnitude = std::int64_t{1}
-                                   << random.below(static_cast<std::int64_t>(std::bit_width(largest)));
+    const std::int64_t magnitude = std::int64_t{1} << random.below(std::bit_width(largest));
     if (!trait.labels.empty()) {
       problem.traits[i] = random.below(std::ssize(trait.labels));
     } else {

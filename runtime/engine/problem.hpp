@@ -55,7 +55,7 @@ struct Buckets {
 
   constexpr std::int64_t of(std::int64_t size) const {
     const auto multiples = static_cast<std::uint64_t>((std::clamp(size, first, last) - 1) / first);
-    return first << (static_cast<int>(std::bit_width(multiples)) + bits - 1) / bits * bits;
+    return first << (std::bit_width(multiples) + bits - 1) / bits * bits;
   }
 
   constexpr std::int64_t smallest_in(std::int64_t bucket) const {

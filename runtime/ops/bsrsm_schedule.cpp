@@ -135,7 +135,7 @@ class Scheduler {
   void lay_out_levels() {
     const std::int64_t count = std::ssize(tallies_);
     const auto affordable = static_cast<unsigned>(rows_ / rows_per_padding / count + 1);
-    const int bits = std::min(static_cast<int>(std::bit_width(affordable)) - 1, most_padding_bits);
+    const int bits = std::min(std::bit_width(affordable) - 1, most_padding_bits);
     auto* level = take<Level>(count);
     arguments_.levels = level;
     arguments_.level_count = static_cast<int>(count);

@@ -138,6 +138,7 @@ std::vector<std::string> Settings::as_variables() const {
 }
 
 void Settings::log(LogLevel level, const std::string& message) const {
+  // NOLINTNEXTLINE(modernize-use-std-print): that throws where the stream is closed or full.
   if (level <= log_level) std::fprintf(stderr, "kiln: %s\n", message.c_str());
 }
 

@@ -27,8 +27,7 @@ inline std::string_view without_leading(std::string_view text, std::string_view 
 }
 
 inline bool is_word_letter(char letter) {
-  return std::string_view("_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ").find(letter) !=
-         std::string_view::npos;
+  return std::string_view("_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ").contains(letter);
 }
 
 /// Quoted, so that a shell takes it as one word and expands nothing in it.

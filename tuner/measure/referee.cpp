@@ -53,7 +53,7 @@ Referee::Samples Referee::sample(std::span<const Config> variants,
                                  const std::function<bool(const Samples&)>& is_enough) {
   Samples samples(variants.size());
   std::vector<std::size_t> order(variants.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::vector<double> round(variants.size());
   bool is_patient = true;
   int repeats = 0;

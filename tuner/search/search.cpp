@@ -118,7 +118,7 @@ void Search::forget_one_member() {
     return;
   }
   std::vector<std::size_t> positions(reported_members_--);
-  std::iota(positions.begin(), positions.end(), 0);
+  std::ranges::iota(positions, 0);
   std::ranges::sort(positions, {}, [&](std::size_t position) {
     return std::pair(-speeds_[model_.members()[position]], position);
   });

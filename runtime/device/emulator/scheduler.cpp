@@ -98,7 +98,7 @@ class Scheduler {
 
   std::vector<std::size_t> shuffled_numbers(std::size_t count) {
     std::vector<std::size_t> numbers(count);
-    std::iota(numbers.begin(), numbers.end(), 0);
+    std::ranges::iota(numbers, 0);
     std::ranges::shuffle(numbers, random_);
     return numbers;
   }

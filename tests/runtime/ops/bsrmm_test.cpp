@@ -47,7 +47,7 @@ class EachBsrmm : public testing::TestWithParam<op::Knobs> {
   /// number plus their column's, modulo a prime.
   void expect_block_diagonal(int block_rows, int n) const {
     std::vector<int> offsets(static_cast<std::size_t>(block_rows) + 1);
-    std::iota(offsets.begin(), offsets.end(), 0);
+    std::ranges::iota(offsets, 0);
     const Buffer<int> indices(handle_, offsets);
     const Buffer<float> ones(handle_, std::vector<float>(offsets.size() * block_values, 1));
     const std::int64_t rows = std::int64_t{block_rows} * dim;

@@ -177,7 +177,7 @@ TEST_P(EachBsrsm, ColumnsPassAGridsHeightAndOffsetsPass32Bits) {
   force("f32", 1);
   const Chain<float> chain(handle_, 2, 1, {1, 1, 1});
   std::vector<float> right_sides(2 * (Extent::most_blocks_in_x + 3));
-  std::iota(right_sides.begin(), right_sides.end(), 0);
+  std::ranges::iota(right_sides, 0);
   std::vector<float> expected = right_sides;
   for (std::size_t at = 1; at < expected.size(); at += 2) expected[at] = 1;
   EXPECT_TRUE(solved(chain, right_sides) == expected);
@@ -216,7 +216,7 @@ TEST(Bsrsm, AVeryLongChainEnds) {
   const Chain<float> chain(handle, rows, 1, std::vector<float>(static_cast<std::size_t>(2 * rows - 1), 1));
   std::vector<float> odd(static_cast<std::size_t>(rows));
   std::vector<float> expected(odd.size());
-  std::iota(expected.begin(), expected.end(), 1);
+  std::ranges::iota(expected, 1);
   std::ranges::transform(expected, odd.begin(), [](float value) { return 2 * value - 1; });
   Buffer<float> x(handle, odd);
   const auto view = column_major(x.data(), rows, 1);

@@ -78,7 +78,7 @@ TEST(Reduce, LengthsPass31BitsAndBatchesReachTenMillion) {
 
   constexpr int batch = 10'000'001;
   std::vector<float> values(batch + 1);
-  std::iota(values.begin(), values.end(), -5'000'000);
+  std::ranges::iota(values, -5'000'000);
   check(kiln_memcpy(handle.get(), x.data(), values.data(), values.size() * sizeof(float)));
   std::vector<float> sums(batch);
   asum(handle, strided_batch(elements(x.data(), 2), batch, 1), to_host(sums.data()));
@@ -95,7 +95,7 @@ TEST(Reduce, ThreadBlocksTakeFurtherVectorsAndJoinMorePartsThanTheyHaveThreads) 
   const Variant variant{space.problem(), {config, ConfigSource::given}, inside.load(space.kernels(config))};
   inside.force(&variant);
   std::vector<float> values(on_emulator() ? 12'000 : Extent::most_blocks_in_x + 9);
-  std::iota(values.begin(), values.end(), 0);
+  std::ranges::iota(values, 0);
   const Buffer<float> x(handle, values);
   EXPECT_EQ(asum(handle, elements(x.data(), 12'000)), 71'994'000);
   if (on_emulator()) return;

@@ -217,7 +217,7 @@ TEST_F(Sddmm, ARepeatedCallFollowsItsNewOperands) {
 TEST_F(Sddmm, BatchesOutnumberAGridsHeight) {
   constexpr int batches = 66'000;
   std::vector<float> numbers(batches + 1);
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::iota(numbers, 0);
   const Buffer<float> features(handle_, numbers);
   Buffer<float> values(handle_, batches);
   // By columns, so that it is packed.

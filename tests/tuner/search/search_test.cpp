@@ -68,7 +68,7 @@ double evaluations_to_optimum(const std::vector<Evidence>& evidence, std::size_t
 
 void expect_each_once(Order order, std::size_t count) {
   Order expected(count);
-  std::iota(expected.begin(), expected.end(), 0);
+  std::ranges::iota(expected, 0);
   std::ranges::sort(order);
   EXPECT_EQ(order, expected);
 }
