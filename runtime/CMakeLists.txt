@@ -43,7 +43,10 @@ endfunction()
 kiln_sources(emulator_sources device/emulator)
 kiln_backend(emulator ${emulator_sources})
 target_link_libraries(kiln_emulator PRIVATE Boost::context)
-if(KILN_SANITIZE_THREADS)
+if(KILN_SANITIZE)
+  # As in the kernels, which run on the same fibers.
+  set_source_files_properties(device/emulator/scheduler.cpp PROPERTIES COMPILE_OPTIONS --param=asan-use-after-return=0)
+elseif(KILN_SANITIZE_THREADS)
   # It loses track of a stack that fibers switch. One grid runs at a time, under a mutex that it still sees.
   set_source_files_properties(device/emulator/scheduler.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 endif()

@@ -32,6 +32,9 @@ std::vector<std::string> host_compiler_options(const Architecture& /*architectur
       "-g1",
       "-fsanitize=address,undefined",
       "-fno-sanitize-recover=all",
+      // A block's fibers would fill the thread's pool of fake frames, and each call would then search all of
+      // it.
+      "--param=asan-use-after-return=0",
 #else
       "-O1",
       // A GPU faults on a misaligned access, and an overrun of a __shared__ array meets no guard page.

@@ -69,19 +69,20 @@ class Background {
   }
 
  private:
-  /// Without a thread the jobs wait for the next try, or for the exit.
+  /// Without a thread the jobs wait for the next try, or for the exit. A std::thread would allocate its
+  /// state, which a forked child would have no way to free.
   bool start_thread() {
     const BlockedSignals for_the_programs_own_threads;
-    try {
-      std::thread([this] {
-        std::this_thread::sleep_for(delay);
-        set(has_thread_, false);
-        finish();
-      }).detach();
-      return true;
-    } catch (const std::system_error&) {
-      return false;
-    }
+    pthread_t thread{};
+    return pthread_create(&thread, nullptr, finish_soon, this) == 0 && pthread_detach(thread) == 0;
+  }
+
+  static void* finish_soon(void* background) {
+    auto& self = *static_cast<Background*>(background);
+    std::this_thread::sleep_for(delay);
+    self.set(self.has_thread_, false);
+    self.finish();
+    return nullptr;
   }
 
   void set(bool& flag, bool value) {
