@@ -4,9 +4,7 @@
 #ifdef KILN_CUDA
 #include "runtime/device/gpu/cuda_as_hip.hpp"
 #else
-#include <hip/hip_runtime_api.h>
-// HIP defines this as nothing, and the standard library has an attribute of that name.
-#undef __noinline__
+#include "runtime/device/gpu/hip_api.hpp"
 #endif
 
 #include <cstdint>

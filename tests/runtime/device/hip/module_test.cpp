@@ -1,7 +1,7 @@
 // The built HIP module and the real hipRTC, on the stand-in runtime.
 #include <dlfcn.h>
-#include <hip/hip_runtime_api.h>
 
+#include "runtime/device/gpu/hip_api.hpp"
 #include "tests/runtime/device/hip/stand_in.hpp"
 #include "tests/support/amd.hpp"
 #include "tests/support/small_sddmm.hpp"

@@ -1,7 +1,6 @@
 #include "tests/runtime/device/hip/stand_in.hpp"
 
 #include <fmt/format.h>
-#include <hip/hip_runtime_api.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include <mutex>
 #include <utility>
 
+#include "runtime/device/gpu/hip_api.hpp"
 #include "runtime/support/immortal.hpp"
 
 namespace kiln::test {
