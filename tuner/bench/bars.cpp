@@ -28,32 +28,31 @@ Ratios ratios_of(const std::vector<Row>& rows) {
   return {geometric_mean(rows, speed_up), *std::ranges::min_element(rows, {}, speed_up)};
 }
 
-std::vector<Row> with_a_peer(std::vector<Row> rows) {
-  std::erase_if(rows, [](const Row& row) { return !row.peer_us; });
-  return rows;
-}
-
 }  // namespace
 
-std::string summarize_speed_up(const std::vector<Row>& all) {
-  const std::vector<Row> rows = with_a_peer(all);
-  if (rows.empty()) return "no vendor routine to compare with";
+std::string summarize_speed_up(const std::vector<Row>& rows) {
+  if (!rows.front().peer_us) return "no vendor routine to compare with";
   const auto [mean, worst] = ratios_of(rows);
   const auto over_floor = [](const Row& row) { return row.kiln_us / row.floor_us.value_or(row.kiln_us); };
-  return fmt::format("{:.2f}x the vendor, worst {:.2f}x on {}; {:.2f} times the floor{}", mean,
-                     speed_up(worst), worst.name, geometric_mean(rows, over_floor),
-                     rows.size() < all.size()
-                         ? fmt::format("; {} of {} cases have no peer", all.size() - rows.size(), all.size())
-                         : "");
+  return fmt::format("{:.2f}x the vendor, worst {:.2f}x on {}; {:.2f} times the floor", mean, speed_up(worst),
+                     worst.name, geometric_mean(rows, over_floor));
 }
 
 Summary speed_up_with_bar(double least_mean, double least) {
-  return [=](const std::vector<Row>& all) {
-    const std::vector<Row> rows = with_a_peer(all);
-    if (rows.empty()) return summarize_speed_up(all);
+  return [=](const std::vector<Row>& rows) {
+    if (!rows.front().peer_us) return summarize_speed_up(rows);
     const auto [mean, worst] = ratios_of(rows);
-    return fmt::format("{}; bar {}x, none under {}x: {}", summarize_speed_up(all), least_mean, least,
+    return fmt::format("{}; bar {}x, none under {}x: {}", summarize_speed_up(rows), least_mean, least,
                        verdict(mean >= least_mean && speed_up(worst) >= least));
+  };
+}
+
+Summary of_rows_with_a_peer(const Summary& summary) {
+  return [=](const std::vector<Row>& all) {
+    std::vector<Row> rows = all;
+    const std::size_t without = std::erase_if(rows, [](const Row& row) { return !row.peer_us; });
+    if (rows.empty() || without == 0) return summary(all);
+    return fmt::format("{}; {} of {} cases have no peer", summary(rows), without, all.size());
   };
 }
 

@@ -10,9 +10,10 @@ Summary sddmm_with_bar(double least_mean);
 Summary share_of_floor_with_bar(double least);
 /// In microseconds.
 Summary overhead_with_bar(double most);
+/// For drawn cases. In any other group a case without a peer misses the bar.
+Summary of_rows_with_a_peer(const Summary& summary);
 
-/// Of the rows that have a peer.
-std::string summarize_speed_up(const std::vector<Row>& all);
+std::string summarize_speed_up(const std::vector<Row>& rows);
 std::string summarize_odd_k(const std::vector<Row>& rows);
 std::string summarize_solves(const std::vector<Row>& rows);
 std::string summarize_start(const std::vector<Row>& rows);
