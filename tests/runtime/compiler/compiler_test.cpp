@@ -32,12 +32,9 @@ TEST(CodeKey, ChangesWithEveryInput) {
   EXPECT_EQ(code_key(source, architecture_named("gfx90a:sramecc+:xnack-")), key);
 }
 
-class EachCompiler : public testing::TestWithParam<const char*> {
+class EachCompiler : public EachTarget {
  protected:
-  void SetUp() override {
-    if (!Compiler::find(architecture_named(GetParam()))) GTEST_SKIP() << "no compiler for " << GetParam();
-  }
-
+  /// Static, for a death test's plain function.
   static cache::Code compile(const std::string& body) {
     return Compiler::require(architecture_named(GetParam())).compile(kernel_with(body));
   }
