@@ -73,6 +73,8 @@ struct Tables {
       next += counter(age);
       counter(age) = next - counter(age);
     }
+    // Unrolled, this takes a third of the time that a first analysis waits for the compiler.
+#pragma unroll 1
     for (int at = first; at < end; ++at) {
       const Placed awaited = awaited_at(at);
       arguments.links[counter(age_of(own, awaited))++] = {block_at(arguments, at),

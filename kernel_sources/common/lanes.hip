@@ -43,10 +43,13 @@ struct LaneGroup {
     }
   }
 
+  /// The first position whose sum `sum_each` may give to this lane.
+  static KILN_DEVICE int first_of(int count) { return lane() * count / Lanes; }
+
   /// Sums each of the values over the group and calls `take(position, sum)` for it in exactly one lane.
   /// Each exchange halves the values that a lane carries, so `Count` sums cost about `Count` shuffles.
   template <int Count, class T, class Take>
-  static KILN_DEVICE void sum_each(const T (&values)[Count], Take take, int first = 0) {
+  static KILN_DEVICE void sum_each(const T (&values)[Count], Take take, int first = first_of(Count)) {
     static_assert((Count & (Count - 1)) == 0, "the values are halved, so they number a power of two");
     if constexpr (Lanes == 1) {
 #pragma unroll
@@ -64,7 +67,7 @@ struct LaneGroup {
         const T high = values[i + half];
         kept[i] = select(upper, high, low) + shuffle_xor(select(upper, low, high), Lanes / 2);
       }
-      LaneGroup<Lanes / 2>::sum_each(kept, take, upper ? first + half : first);
+      LaneGroup<Lanes / 2>::sum_each(kept, take, first);
     }
   }
 };

@@ -65,6 +65,19 @@ KILN_DEVICE unsigned pinned(unsigned value) {
   return value;
 }
 
+/// In one instruction. NVIDIA's compiler would widen a factor before a loop, and then multiply all 64 bits.
+template <class Left, class Right>
+KILN_DEVICE u64 wide_product(Left left, Right right) {
+#ifdef __CUDACC_RTC__
+  if constexpr (sizeof(Left) == 4 && sizeof(Right) == 4) {
+    u64 product;
+    asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(left), "r"(right));
+    return product;
+  }
+#endif
+  return u64{left} * right;
+}
+
 /// For an address in global memory.
 template <class T>
 KILN_DEVICE const T* pinned(const T* address) {
@@ -165,6 +178,16 @@ KILN_DEVICE bool any_lane(bool condition) {
 #else
   // On waves of 64, the __any of hipRTC 5 hears only the first 32 lanes.
   return ballot(condition) != 0;
+#endif
+}
+
+/// The wave's place in its thread block. Once NVIDIA's assembler can see that the lanes agree on it, it stops
+/// guarding each later vote and shuffle against their having parted. Every lane must call it.
+KILN_DEVICE unsigned wave_in_block() {
+#ifdef __CUDACC_RTC__
+  return __shfl_sync(~0U, threadIdx.x / wave_size, 0);
+#else
+  return threadIdx.x / wave_size;
 #endif
 }
 

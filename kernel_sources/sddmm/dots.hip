@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sddmm/fragment.hip"
+#include "sddmm/rows.hip"
 
 namespace kiln::sddmm_kernels {
 
@@ -9,7 +10,8 @@ namespace kiln::sddmm_kernels {
 enum RowUse { reloaded, kept, kept_and_streamed };
 
 /// A group of `Lanes` has `Unroll` entries in flight, and takes `Walk` such rounds for each tile of k.
-template <class Index, class Read, int Waves, int Lanes, int Unroll, int Walk, int Rows>
+template <class Index, class Read, template <class> class Row, int Waves, int Lanes, int Unroll, int Walk,
+          int Rows>
 class Dots {
   using Entry = Position<Index>;
   using Fragment = typename Read::Fragment;
@@ -74,50 +76,46 @@ class Dots {
 #pragma unroll
       for (int u = 0; u < Unroll; ++u) {
         if constexpr (Rows == reloaded) {
-          widen(conjugate, rows_[u]);
+          row_.take(conjugate, rows_[u]);
         } else if (any_lane(entries[u].row != kept_)) {
           // The vote makes this a branch. Otherwise every entry pays for predicated loads and copies.
           if (entries[u].row != kept_) {
             Fragment row;
             tile.a.template load<Rows == kept_and_streamed>(entries[u].row, row);
-            widen(conjugate, row);
+            row_.take(conjugate, row);
           }
           kept_ = entries[u].row;
           issue_loads();
         }
-        parts[u] = Sum{};
-#pragma unroll
-        for (int at = 0; at < Read::depth; ++at)
-          parts[u] = multiply_add(row_[at], as<Sum>(columns_[u][at]), parts[u]);
+        parts[u] = row_.times(columns_[u]);
       }
     }
 
    private:
-    KILN_DEVICE void widen(bool conjugate, const Fragment& row) {
-#pragma unroll
-      for (int at = 0; at < Read::depth; ++at) row_[at] = conjugate_if(conjugate, as<Sum>(row[at]));
-    }
-
     Fragment columns_[Unroll];
     /// Unused if a row is kept.
     Fragment rows_[Unroll];
-    Sum row_[Read::depth]{};
+    Row<Read> row_;
     Index kept_ = Entry::none;
   };
 
   static KILN_DEVICE void walk(const Tile& tile, bool conjugate, int count, Board& board) {
     const int first_round = Wave::lane() / Lanes * Walk;
+    const auto* next = board.entries + first_round;
+    Sum* sums = board.sums + first_round * Unroll + Group::first_of(Unroll);
     Rounds rounds;
+    // Pointers that move cannot be worked out again in each round, as NVIDIA's assembler otherwise has them.
 #pragma unroll 1
-    for (int round = 0; round < Walk && round * Unroll < count; ++round) {
-      const auto entries = board.entries[first_round + round];
+    for (unsigned left = pinned((least(count, Walk * Unroll) + Unroll - 1U) / Unroll); left > 0; --left) {
+      const auto entries = *next++;
       Sum parts[Unroll];
       rounds.multiply(tile, conjugate, entries.elements, parts);
       Group::sum_each(parts, [&](int u, Sum part) {
-        Sum& sum = board.sums[(first_round + round) * Unroll + u];
+        Sum& sum = sums[u - Group::first_of(Unroll)];
         if (!tile.is_first) part = part + sum;
         sum = part;
       });
+      sums += Unroll;
     }
   }
 };

@@ -35,15 +35,16 @@ struct Reading {
           stride_(static_cast<Stride>(vectors.stride)),
           left_(Whole ? Lanes * depth : length - lane * Vector) {}
 
-    template <bool Once = false>
-    KILN_DEVICE void load(u64 index, Fragment& fragment) const {
+    template <bool Once = false, class Index>
+    KILN_DEVICE void load(Index index, Fragment& fragment) const {
 #pragma unroll
       for (int step = 0; step < Steps; ++step) {
         const int at = step * Lanes * Vector;
         if (at >= left_) continue;
         if constexpr (Contiguous) {
           load_to<Once>(fragment.packs[step],
-                        reinterpret_cast<const typename Move::Raw*>(first_ + index * stride_) + step * Lanes);
+                        reinterpret_cast<const typename Move::Raw*>(first_ + wide_product(index, stride_)) +
+                            step * Lanes);
         } else {
           typename Move::Values values{};
 #pragma unroll

@@ -22,12 +22,11 @@ class Product {
   static constexpr int threads = Products::waves * wave_size;
 
   static KILN_DEVICE void run(const Arguments& arguments) {
-    const unsigned thread = blockIdx.x * threads + threadIdx.x;
+    const unsigned wave = blockIdx.x * Products::waves + wave_in_block();
     if constexpr (Prefetches) prefetch_shares(arguments);
     const Pattern& pattern = arguments.pattern;
     const i64 batch = Batched ? arguments.first_batch + blockIdx.y : 0;
-    const i64 first =
-        arguments.first_block * (Products::waves * per_wave) + i64{thread / wave_size} * per_wave;
+    const i64 first = arguments.first_block * (Products::waves * per_wave) + i64{wave} * per_wave;
     if (first >= pattern.entries) return;
     const int count = static_cast<int>(least<i64>(pattern.entries - first, per_wave));
     const Format format(pattern, batch, first, count);

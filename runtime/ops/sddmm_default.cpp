@@ -78,14 +78,14 @@ class Rule {
         problem_[trait::entries] <= busy_ / 2)
       return false;
     const Knobs strips{.pack = knobs_.pack,
-                       .matrix = 1,
+                       .matrix = matrix_strips,
                        .lanes = 4,
                        .steps = 4,
                        .unroll = 2,
                        .walk = 7,
                        .prefetch = prefetch_own};
     if (Tiling(problem_, strips, architecture_).is_legal()) knobs_ = strips;
-    return knobs_.matrix != 0;
+    return knobs_.matrix == matrix_strips;
   }
 
   const Problem& problem_;

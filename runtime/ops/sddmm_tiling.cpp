@@ -36,9 +36,9 @@ std::string format_name(const Problem& problem) {
 
 std::vector<Tunable> tunables() {
   return {{"pack", {pack_none, pack_b, pack_all}},
-          {"matrix", {0, 1}},
+          {"matrix", {matrix_none, matrix_strips, matrix_dots}},
           {"lanes", {1, 2, 4, 8, 16, 32, 64}},
-          {"steps", {1, 2, 4, 8}},
+          {"steps", {1, 2, 3, 4, 5, 8}},
           {"unroll", {1, 2, 4, 8}},
           {"walk", {1, 2, 3, 4, 5, 6, 7, 9, 11, 15}},
           {"keep_row", {0, 1, 2}},
@@ -79,18 +79,22 @@ bool Tiling::suits_matrix() const {
   const bool has_f64 = architecture_.has_fast_f64_matrix_tile() || architecture_.vendor == Vendor::emulator;
   const bool has_instructions = architecture_.has_matrix_tile() &&
                                 (type_.is_16_bit() || (type_.datatype == kiln_datatype_f64_r && has_f64));
-  return has_instructions && problem_[trait::pattern] == clustered && problem_[trait::row_length] >= 16 &&
-         reads_contiguous(trait::b) && alignment_ >= 8;
+  if (!has_instructions || !reads_contiguous(trait::b) || alignment_ < 8) return false;
+  if (!is_in_strips()) return type_.is_16_bit() && architecture_.wave_size == 32;
+  return problem_[trait::pattern] == clustered && problem_[trait::row_length] >= 16;
 }
 
 bool Tiling::clashes() const {
-  return (knobs_.pack != pack_none && !suits_packing()) || (knobs_.matrix != 0 && !suits_matrix()) ||
-         knobs_.lanes > architecture_.wave_size || knobs_.lanes * knobs_.steps > loads();
+  return (knobs_.pack != pack_none && !suits_packing()) ||
+         (knobs_.matrix != matrix_none && !suits_matrix()) || knobs_.lanes > architecture_.wave_size ||
+         knobs_.lanes * knobs_.steps > loads();
 }
 
 bool Tiling::suits_dots() const {
-  // A kept row is held in the type of the sums.
-  const int row_fragments = knobs_.keep_row != 0 ? type_.compute().bytes / type_.bytes : knobs_.unroll;
+  if (knobs_.matrix == matrix_dots && (knobs_.lanes < 4 || fragment_bytes() % 16 != 0)) return false;
+  // In ordinary arithmetic, a kept row is held in the type of the sums.
+  const int kept_fragments = knobs_.matrix == matrix_dots ? 1 : type_.compute().bytes / type_.bytes;
+  const int row_fragments = knobs_.keep_row != 0 ? kept_fragments : knobs_.unroll;
   const int entry_bytes = (problem_[trait::index] == wide ? 16 : 8) + type_.compute().bytes;
   if ((knobs_.unroll + row_fragments) * fragment_bytes() > most_bytes_in_flight ||
       entries_per_block() > most_entries_per_lane * knobs_.threads ||
@@ -107,6 +111,7 @@ bool Tiling::are_dots_promising() const {
   // Odd walks keep the groups in different banks of shared memory.
   if (knobs_.walk > 2 && knobs_.walk % 2 == 0) return false;
   if (!reads_contiguous(trait::b)) return true;
+  if (knobs_.steps == 5 && knobs_.lanes == 8) return true;
   // A wave of few entries spends most of its time on finding them.
   if (problem_[trait::entries] > architecture_.busy_threads() / 2 &&
       entries_per_block() * 2 < knobs_.threads && loads() < 128)
@@ -134,14 +139,18 @@ bool Tiling::suits_strips() const {
 
 bool Tiling::is_legal() const {
   if (knobs_.prefetch != prefetch_none && !architecture_.has_prefetch()) return false;
-  return !clashes() && (knobs_.matrix != 0 ? suits_strips() : suits_dots());
+  if ((knobs_.steps == 3 || knobs_.steps == 5) &&
+      (load_bytes() > 4 || 2 * tile() < problem_[trait::k] || !reads_contiguous(trait::b)))
+    return false;
+  return !clashes() && (is_in_strips() ? suits_strips() : suits_dots());
 }
 
 std::string Tiling::kernel_name() const {
   std::string name =
       fmt::format("sddmm_{}_{}_k{}_align{}_threads{}_lanes{}_unroll{}_walk{}", format_name(problem_),
                   type_.name, tile(), alignment_, knobs_.threads, knobs_.lanes, knobs_.unroll, knobs_.walk);
-  for (const auto& [is_set, word] : {std::pair{knobs_.matrix != 0, "_matrix"},
+  for (const auto& [is_set, word] : {std::pair{is_in_strips(), "_matrix"},
+                                     {knobs_.matrix == matrix_dots, "_diagonal"},
                                      {knobs_.keep_row == 1, "_keep_row"},
                                      {knobs_.keep_row == 2, "_stream_row"},
                                      {!is_one_tile(), "_looped"},
@@ -162,11 +171,12 @@ std::string Tiling::products_type() const {
                   knobs_.steps, alignment_, problem_[trait::strides] != 0 ? "u64" : "u32", is_one_tile(),
                   is_whole(), reads_contiguous(trait::a), reads_contiguous(trait::b));
   const int waves = knobs_.threads / architecture_.wave_size;
-  if (knobs_.matrix != 0)
+  if (is_in_strips())
     return fmt::format("sddmm_kernels::Strips<{}, {}, {}, {}, {}>", index_type(problem_), reading, waves,
                        knobs_.unroll, knobs_.walk);
-  return fmt::format("sddmm_kernels::Dots<{}, {}, {}, {}, {}, {}, {}>", index_type(problem_), reading, waves,
-                     knobs_.lanes, knobs_.unroll, knobs_.walk, knobs_.keep_row);
+  return fmt::format("sddmm_kernels::Dots<{}, {}, sddmm_kernels::{}, {}, {}, {}, {}, {}>",
+                     index_type(problem_), reading, knobs_.matrix == matrix_dots ? "DiagonalRow" : "LaneRow",
+                     waves, knobs_.lanes, knobs_.unroll, knobs_.walk, knobs_.keep_row);
 }
 
 std::vector<KernelSource> Tiling::kernels() const {

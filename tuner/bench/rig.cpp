@@ -1,10 +1,12 @@
 #include "tuner/bench/rig.hpp"
 
+#include <mutex>
 #include <nlohmann/json.hpp>
 
 #include "runtime/api/boundary.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/process.hpp"
+#include "tuner/measure/gpu_turns.hpp"
 #include "tuner/measure/statistics.hpp"
 
 namespace kiln::bench {
@@ -53,6 +55,8 @@ Row Rig::checked_row(const std::string& name) const {
 
 std::vector<double> Rig::time(const std::vector<std::function<void()>>& contestants) {
   std::vector<std::vector<double>> samples(contestants.size());
+  tuner::GpuTurns turns(executor_.device().info());
+  const std::scoped_lock turn(turns);
   const Clock::time_point deadline = after(time_per_case);
   for (int round = -warm_up_rounds; round < (Clock::now() < deadline ? most_rounds : fewest_rounds);
        ++round) {

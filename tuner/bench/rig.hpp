@@ -21,7 +21,7 @@ class Rig {
                 tuner::Coverage coverage = tuner::Coverage::whole, double slack = 1) const;
   /// Checks kiln's call, and starts the row that says which variant it used.
   Row checked_row(const std::string& name) const;
-  /// The median cold time of each, interleaved, after a warm-up.
+  /// The median cold time of each, interleaved, after a warm-up. Tuners and other benchmarks wait meanwhile.
   std::vector<double> time(const std::vector<std::function<void()>>& contestants);
   /// The median wall time, with the wait for the stream, in microseconds.
   double wall_time(const std::function<void()>& step) const;

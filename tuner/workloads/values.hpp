@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <complex>
 #include <kiln/half.hpp>
 #include <span>
@@ -32,11 +33,24 @@ auto with_host_type(const ElementType& type, Action action) {
 template <class T>
 constexpr bool is_complex = requires(T value) { value.imag(); };
 
+/// The compiler's conversion runs in software, and would take most of a reference's time.
+inline float look_up(Half value) {
+  static const std::vector<float> table = [] {
+    std::vector<float> all(1 << 16);
+    for (std::size_t bits = 0; bits < all.size(); ++bits)
+      all[bits] = static_cast<float>(std::bit_cast<Half>(static_cast<std::uint16_t>(bits)));
+    return all;
+  }();
+  return table[value.bits];
+}
+
 /// Exactly, as a double or a complex one.
 template <class T>
 auto widen(T value) {
   if constexpr (is_complex<T>) {
     return std::complex<double>(value);
+  } else if constexpr (std::is_same_v<T, Half>) {
+    return double{look_up(value)};
   } else {
     return static_cast<double>(static_cast<std::conditional_t<sizeof(T) == 2, float, T>>(value));
   }
