@@ -2,16 +2,15 @@
 #pragma once
 
 #include "sddmm/fragment.hip"
-#include "sddmm/rows.hip"
 
 namespace kiln::sddmm_kernels {
 
-/// Loading a row of A only when it changes pays on long rows and stalls on short ones.
-enum RowUse { reloaded, kept, kept_and_streamed };
+/// Loading a row of A only when it changes pays on long rows, but each change within a round is one more wait
+/// for memory. `kept_ahead` spares one of those, by loading the round's last row along with its columns.
+enum RowUse { reloaded, kept, kept_and_streamed, kept_ahead };
 
 /// A group of `Lanes` has `Unroll` entries in flight, and takes `Walk` such rounds for each tile of k.
-template <class Index, class Read, template <class> class Row, int Waves, int Lanes, int Unroll, int Walk,
-          int Rows>
+template <class Index, class Read, int Waves, int Lanes, int Unroll, int Walk, int Rows>
 class Dots {
   using Entry = Position<Index>;
   using Fragment = typename Read::Fragment;
@@ -72,30 +71,45 @@ class Dots {
         tile.b.load(entries[u].column, columns_[u]);
         if constexpr (Rows == reloaded) tile.a.load(entries[u].row, rows_[u]);
       }
+      const Index last = entries[Unroll - 1].row;
+      const bool is_ahead = Rows == kept_ahead && last != entries[0].row;
+      if (is_ahead) tile.a.template load<true>(last, rows_[0]);
       issue_loads();
 #pragma unroll
       for (int u = 0; u < Unroll; ++u) {
         if constexpr (Rows == reloaded) {
-          row_.take(conjugate, rows_[u]);
+          widen(conjugate, rows_[u]);
         } else if (any_lane(entries[u].row != kept_)) {
           // The vote makes this a branch. Otherwise every entry pays for predicated loads and copies.
           if (entries[u].row != kept_) {
             Fragment row;
-            tile.a.template load<Rows == kept_and_streamed>(entries[u].row, row);
-            row_.take(conjugate, row);
+            if (u > 0 && is_ahead && entries[u].row == last) {
+              row = rows_[0];
+            } else {
+              tile.a.template load<Rows != kept>(entries[u].row, row);
+            }
+            widen(conjugate, row);
           }
           kept_ = entries[u].row;
           issue_loads();
         }
-        parts[u] = row_.times(columns_[u]);
+        parts[u] = Sum{};
+#pragma unroll
+        for (int at = 0; at < Read::depth; ++at)
+          parts[u] = multiply_add(row_[at], as<Sum>(columns_[u][at]), parts[u]);
       }
     }
 
    private:
+    KILN_DEVICE void widen(bool conjugate, const Fragment& row) {
+#pragma unroll
+      for (int at = 0; at < Read::depth; ++at) row_[at] = conjugate_if(conjugate, as<Sum>(row[at]));
+    }
+
     Fragment columns_[Unroll];
-    /// Unused if a row is kept.
+    /// If a row is kept, only the first is used, for the one ahead.
     Fragment rows_[Unroll];
-    Row<Read> row_;
+    Sum row_[Read::depth]{};
     Index kept_ = Entry::none;
   };
 

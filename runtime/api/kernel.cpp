@@ -9,7 +9,7 @@ Kernel::Kernel(const std::string& json_file) : operation_(&user::KernelOperation
 
 void Kernel::launch_untyped(const Handle& handle, const untyped::Argument* arguments,
                             std::size_t count) const {
-  user::Call(*operation_, {arguments, count}).run(executor_of(handle.get()));
+  user::Call::run(executor_of(handle.get()), *operation_, {arguments, count});
 }
 
 }  // namespace kiln

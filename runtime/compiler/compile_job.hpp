@@ -6,7 +6,10 @@
 #include "runtime/compiler/compiler.hpp"
 
 namespace kiln {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceFile, name, text)
+inline void to_json(nlohmann::json& json, const SourceFile& file) {
+  json = nlohmann::json::array({file.name(), file.text()});
+}
+inline void from_json(const nlohmann::json& json, SourceFile& file) { file = {json.at(0), json.at(1)}; }
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelSource, entry, text, headers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hardware, compute_units, cache_mebibytes, registers, shared_kibibytes,
                                    matrix_tile)

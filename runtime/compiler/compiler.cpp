@@ -30,7 +30,7 @@ std::string code_key(const KernelSource& source, const Architecture& architectur
   const std::vector<std::string> options = options_for(architecture);
   std::vector<std::string_view> parts{architecture.name, source.entry, source.text};
   parts.append_range(options);
-  for (const SourceFile& header : source.headers) parts.insert(parts.end(), {header.name, header.text});
+  for (const SourceFile& header : source.headers) parts.insert(parts.end(), {header.name(), header.text()});
   return cache::digest(parts);
 }
 

@@ -48,7 +48,7 @@ std::vector<std::string> host_compiler_options(const Architecture& /*architectur
 Binary compile_with_host_compiler(const Compiler& compiler, const KernelSource& source,
                                   const std::vector<std::string>& options) {
   const TemporaryFolder folder;
-  for (const SourceFile& header : source.headers) write_file(folder.path() / header.name, header.text);
+  for (const SourceFile& header : source.headers) write_file(folder.path() / header.name(), header.text());
   const fs::path input = folder.path() / "kernel.hip";
   const fs::path output = folder.path() / "kernel.so";
   write_file(input, fmt::format("{}\nKILN_EMULATOR_ENTRY({})\n", source.text, source.entry));

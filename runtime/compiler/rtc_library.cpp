@@ -63,8 +63,8 @@ RtcLibrary::Program RtcLibrary::create(const KernelSource& source) const {
   std::vector<const char*> header_texts;
   std::vector<const char*> header_names;
   for (const SourceFile& header : source.headers) {
-    header_texts.push_back(header.text.c_str());
-    header_names.push_back(header.name.c_str());
+    header_texts.push_back(header.text().data());
+    header_names.push_back(header.name().c_str());
   }
   void* program = nullptr;
   if (const int error = call("CreateProgram", &program, source.text.c_str(), "kernel.hip",

@@ -17,7 +17,7 @@ void add_includes(std::string_view text, std::vector<SourceFile>& headers) {
     const std::string_view name = text.substr(0, text.find('"'));
     const auto file = std::ranges::find(embedded_files(), name, &EmbeddedFile::name);
     if (file == embedded_files().end() || std::ranges::contains(headers, name, &SourceFile::name)) continue;
-    headers.push_back({std::string(name), std::string(file->text)});
+    headers.emplace_back(*file);
     add_includes(file->text, headers);
   }
 }
@@ -26,13 +26,13 @@ void append_expanded(std::string_view text, const KernelSource& source, std::set
                      std::string& result) {
   for (const std::string_view line : split(text, '\n')) {
     const auto header = std::ranges::find_if(source.headers, [&](const SourceFile& file) {
-      return line == fmt::format("#include \"{}\"", file.name);
+      return line == fmt::format("#include \"{}\"", file.name());
     });
     if (header == source.headers.end()) {
       if (line != "#pragma once") result += fmt::format("{}\n", line);
-    } else if (included.insert(header->name).second) {
-      result += fmt::format("// {}\n", header->name);
-      append_expanded(header->text, source, included, result);
+    } else if (included.insert(header->name()).second) {
+      result += fmt::format("// {}\n", header->name());
+      append_expanded(header->text(), source, included, result);
     }
   }
 }

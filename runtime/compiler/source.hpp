@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -7,9 +8,29 @@
 
 namespace kiln {
 
-struct SourceFile {
-  std::string name;
-  std::string text;
+struct EmbeddedFile {
+  std::string_view name;
+  std::string_view text;
+};
+
+/// Copies share the text, as a call whose code is in a cache would spend its time on copying it.
+class SourceFile {
+ public:
+  SourceFile() = default;
+  SourceFile(std::string name, std::string text)
+      : name_(std::move(name)),
+        owned_(std::make_shared<const std::string>(std::move(text))),
+        text_(*owned_) {}
+  explicit SourceFile(const EmbeddedFile& file) : name_(file.name), text_(file.text) {}
+
+  const std::string& name() const { return name_; }
+  /// A zero follows it.
+  std::string_view text() const { return text_; }
+
+ private:
+  std::string name_;
+  std::shared_ptr<const std::string> owned_;
+  std::string_view text_;
 };
 
 /// All that a compiler needs for one kernel.
@@ -18,11 +39,6 @@ struct KernelSource {
   std::string entry;
   std::string text;
   std::vector<SourceFile> headers;
-};
-
-struct EmbeddedFile {
-  std::string_view name;
-  std::string_view text;
 };
 
 /// The files of kernel_sources/, built into the library.

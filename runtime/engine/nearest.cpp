@@ -25,7 +25,7 @@ void NearestWinner::search(const cache::Store& store) {
 void NearestWinner::search_model(const cache::Store& store, int compute_units) {
   std::string start = subject_.problem;
   std::string end = start;
-  while (!start.empty()) {
+  while (!start.empty() && reads_ < most_reads_) {
     const std::string shared = start.substr(0, start.rfind(' ', start.size() - 2) + 1);
     walk(store, compute_units, end, shared + '\xff');
     walk(store, compute_units, shared, start);
@@ -36,22 +36,24 @@ void NearestWinner::search_model(const cache::Store& store, int compute_units) {
 
 void NearestWinner::walk(const cache::Store& store, int compute_units, std::string_view start,
                          std::string_view end) {
+  const Neighbourhood& neighbourhood =
+      neighbourhood_ ? *neighbourhood_ : neighbourhood_.emplace(space_.problem());
   const bool is_own_model = compute_units == subject_.compute_units;
   double& bound = is_own_model ? own_bound_ : other_bound_;
-  std::optional<Neighbourhood::Neighbour> close = neighbourhood_.first_from(start, bound);
+  std::optional<Neighbourhood::Neighbour> close = neighbourhood.first_from(start, bound);
   for (; close && close->text < end && reads_ < most_reads_; ++reads_) {
     const auto winner =
         store.next_winner({subject_.architecture, compute_units, subject_.operation, close->text});
     if (!winner || winner->first >= end) return;
     const auto& [problem, config_text] = *winner;
-    close = neighbourhood_.first_from(problem, bound);
+    close = neighbourhood.first_from(problem, bound);
     if (!close || close->text != problem) continue;
     if (std::optional<Config> config = space_.admit(config_text)) {
       config_ = std::move(config);
       bound = close->distance;
       is_from_own_model_ = is_own_model;
     }
-    close = neighbourhood_.first_from(problem + ' ', bound);
+    close = neighbourhood.first_from(problem + ' ', bound);
   }
 }
 

@@ -13,7 +13,7 @@ class NearestWinner {
  public:
   /// After reading so many winners of a store it settles for the closest so far, which keeps a first call
   /// quick.
-  NearestWinner(const Space& space, cache::Subject subject, int most_reads = 64);
+  NearestWinner(const Space& space, cache::Subject subject, int most_reads = 12);
 
   void search(const cache::Store& store);
   const std::optional<Config>& config() const { return config_; }
@@ -25,7 +25,8 @@ class NearestWinner {
 
   const Space& space_;
   cache::Subject subject_;
-  Neighbourhood neighbourhood_{space_.problem()};
+  /// Made once there are winners to search.
+  std::optional<Neighbourhood> neighbourhood_;
   int most_reads_;
   int reads_ = 0;
   /// What a winner of this model, or of another, must be closer than.

@@ -41,6 +41,10 @@ bool suits_packing(const Problem& problem) {
          problem[trait::reuse] != 0;
 }
 
+bool is_small(const Problem& problem, const Architecture& architecture) {
+  return problem[trait::rows] * problem[trait::block] * problem[trait::n] <= architecture.busy_threads() * 2;
+}
+
 bool Knobs::clash(const Problem& problem, const Architecture& architecture) const {
   if (pack != 0 &&
       (!suits_packing(problem) || problem[trait::n] < 8 || problem[trait::block] > largest_packed_block))
@@ -126,6 +130,7 @@ bool Tiling::suits_columns() const {
   const auto n = static_cast<int>(problem_[trait::n]);
   if (knobs_.rows_first != 0 && columns_per_block() >= n) return false;
   if (knobs_.matrix != 0) return columns_per_block() <= std::max(n, 2 * column_lanes_);
+  if (is_small(problem_, architecture_)) return true;
   const int least_tile = type_.bytes == 16 ? 2 : 4;
   if (n < 16) return knobs_.columns >= std::min(n, least_tile);
   // With many columns, a lane that does not reuse what it loads is bound to lose. So are 16-bit types without

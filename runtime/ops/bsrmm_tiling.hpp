@@ -13,6 +13,9 @@ std::vector<Tunable> tunables();
 /// Whether B and C are stored by columns, and A uses B often enough to pay for copying it to rows.
 bool suits_packing(const Problem& problem);
 
+/// Whether C has too few elements to fill the GPU with tiles of the usual size.
+bool is_small(const Problem& problem, const Architecture& architecture);
+
 /// A config by name, in the order of `tunables()`.
 struct Knobs {
   /// Whether to use matrix instructions, which fix the lanes' roles: `column_lanes` and `split` are then 1.

@@ -22,6 +22,7 @@ class Sddmm final : public Operation {
                    {"strides", 0.5, {"narrow", "wide"}},
                    Trait::bucketed("k", 3, k_buckets),
                    Trait::bucketed("k_factor", 0.25, {1, k_buckets.last, 1}),
+                   {"k_fill", 1, {"any", "low"}},
                    Trait::bucketed("entries", 0.75, entry_buckets),
                    Trait::bucketed("columns", 0.25, column_buckets),
                    Trait::bucketed("row_length", 0.5, row_length_buckets),
@@ -71,7 +72,7 @@ class Sddmm final : public Operation {
           grid.push_back({this,
                           {coo, narrow, type, contiguous, contiguous,
                            std::min<std::int64_t>(k * element_type_at(type).bytes, widest_access), 0, k, k,
-                           entries, columns, 16, 1, 0, unknown}});
+                           any_fill, entries, columns, 16, 1, 0, unknown}});
     return grid;
   }
 };
@@ -95,6 +96,13 @@ std::int64_t alignment_of(const std::array<Vectors, 2>& both, const ElementType&
 std::int64_t factor_of(std::int64_t k) {
   const std::int64_t factor = std::min(k & -k, k_buckets.last);
   return factor >= std::min<std::int64_t>(k_buckets.of(k), 32) ? factor : 1;
+}
+
+/// Short vectors need few loads anyway, and long ones take several tiles.
+Fill fill_of(const Vectors& b, std::int64_t alignment) {
+  const std::int64_t bucket = k_buckets.of(b.k());
+  const bool has_small_pieces = b.layout() == contiguous && alignment <= 4;
+  return has_small_pieces && bucket >= 64 && bucket <= 128 && 8 * b.k() <= 5 * bucket ? low_fill : any_fill;
 }
 
 PatternKind kind_of(const untyped::Sparse& c, std::int64_t rows) {
@@ -174,13 +182,14 @@ Problem problem_of(const untyped::Sddmm& call) {
   const auto& [a, b] = vectors;
   const std::int64_t entries = stored_entries(call.c);
   const Problem format = format_problem(call.c);
+  const std::int64_t alignment = alignment_of(vectors, type);
   // Reading a strided vector in place costs about as much as copying four.
   const bool has_reuse = 4 * entries - a.count() >= b.count();
   const bool has_wide_strides =
       std::max(call.a.leading_dimension, call.b.leading_dimension) > std::int64_t{UINT32_MAX} / type.bytes;
   return {&operation(),
-          {format[trait::format], format[trait::index], type.position(), a.layout(), b.layout(),
-           alignment_of(vectors, type), has_wide_strides ? 1 : 0, k_buckets.of(a.k()), factor_of(a.k()),
+          {format[trait::format], format[trait::index], type.position(), a.layout(), b.layout(), alignment,
+           has_wide_strides ? 1 : 0, k_buckets.of(a.k()), factor_of(a.k()), fill_of(b, alignment),
            entry_buckets.of(entries * call.c.batches), column_buckets.of(b.count()),
            row_length_buckets.of(entries / std::max<std::int64_t>(a.count(), 1)), has_reuse ? 1 : 0,
            call.c.batches > 1 ? 1 : 0, kind_of(call.c, a.count())}};

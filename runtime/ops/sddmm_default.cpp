@@ -13,9 +13,13 @@ class Rule {
       : problem_(problem), architecture_(architecture) {}
 
   Knobs knobs() {
-    if (problem_[trait::reuse] != 0 && (problem_[trait::a] == strided || problem_[trait::b] == strided))
-      knobs_.pack = pack_all;
-    if (!tiling().reads_contiguous(trait::b) || tiling().loads() == 1) {
+    const bool is_strided = problem_[trait::a] == strided || problem_[trait::b] == strided;
+    // It would take less time than the packer's launch.
+    const bool is_small = problem_[trait::entries] * problem_[trait::k] <= busy_ * 4;
+    if (is_strided && !is_small && problem_[trait::reuse] != 0) knobs_.pack = pack_all;
+    if (is_small && problem_[trait::b] == strided) {
+      choose_for_latency();
+    } else if (!tiling().reads_contiguous(trait::b) || tiling().loads() == 1) {
       // Neighbouring entries are all that such loads can coalesce over.
       knobs_.steps = std::min(tiling().loads(), 2);
       knobs_.unroll = problem_[trait::entries] > busy_ * 8 ? 4 : 2;
@@ -43,8 +47,14 @@ class Rule {
     const int fewest_lanes = load_bytes() < 8 ? 16 : 8;
     knobs_.lanes = std::min(loads, std::max(loads / (load_bytes() == widest_access ? 2 : 4), fewest_lanes));
     knobs_.steps = loads / knobs_.lanes;
-    knobs_.unroll = std::clamp(most_loads_in_flight * widest_access / load_bytes() / knobs_.steps, 1,
-                               knobs_.steps == 1 ? most_loads_in_flight : 4);
+    if (problem_[trait::k_fill] == low_fill && knobs_.pack == pack_none && loads == tiling().loads() &&
+        loads >= 64) {
+      knobs_.lanes = loads / 8;
+      knobs_.steps = 5;
+    }
+    knobs_.unroll =
+        std::clamp(most_loads_in_flight * widest_access / load_bytes() / std::min(knobs_.steps, 4), 1,
+                   knobs_.steps == 1 ? most_loads_in_flight : 4);
   }
 
   /// The longest legal walk for about so many entries a wave.
@@ -53,6 +63,13 @@ class Rule {
       const int before = std::exchange(knobs_.walk, walk);
       if (entries_per_round() * walk > entries || !tiling().is_legal()) knobs_.walk = before;
     }
+  }
+
+  /// All of a vector's loads are in flight at once.
+  void choose_for_latency() {
+    knobs_.lanes = std::clamp(tiling().loads() / 4, 1, 32);
+    knobs_.steps = std::min(tiling().loads() / knobs_.lanes, 4);
+    knobs_.threads = 64;
   }
 
   void choose_for_short_rows() {
@@ -78,14 +95,14 @@ class Rule {
         problem_[trait::entries] <= busy_ / 2)
       return false;
     const Knobs strips{.pack = knobs_.pack,
-                       .matrix = matrix_strips,
+                       .matrix = 1,
                        .lanes = 4,
                        .steps = 4,
                        .unroll = 2,
                        .walk = 7,
                        .prefetch = prefetch_own};
     if (Tiling(problem_, strips, architecture_).is_legal()) knobs_ = strips;
-    return knobs_.matrix == matrix_strips;
+    return knobs_.matrix != 0;
   }
 
   const Problem& problem_;

@@ -36,12 +36,12 @@ std::string format_name(const Problem& problem) {
 
 std::vector<Tunable> tunables() {
   return {{"pack", {pack_none, pack_b, pack_all}},
-          {"matrix", {matrix_none, matrix_strips, matrix_dots}},
+          {"matrix", {0, 1}},
           {"lanes", {1, 2, 4, 8, 16, 32, 64}},
           {"steps", {1, 2, 3, 4, 5, 8}},
           {"unroll", {1, 2, 4, 8}},
           {"walk", {1, 2, 3, 4, 5, 6, 7, 9, 11, 15}},
-          {"keep_row", {0, 1, 2}},
+          {"keep_row", {0, 1, 2, 3}},
           {"threads", {64, 128, 256, 512}},
           {"prefetch", {prefetch_none, prefetch_indices, prefetch_own, prefetch_ahead}, false}};
 }
@@ -79,21 +79,22 @@ bool Tiling::suits_matrix() const {
   const bool has_f64 = architecture_.has_fast_f64_matrix_tile() || architecture_.vendor == Vendor::emulator;
   const bool has_instructions = architecture_.has_matrix_tile() &&
                                 (type_.is_16_bit() || (type_.datatype == kiln_datatype_f64_r && has_f64));
-  if (!has_instructions || !reads_contiguous(trait::b) || alignment_ < 8) return false;
-  if (!is_in_strips()) return type_.is_16_bit() && architecture_.wave_size == 32;
-  return problem_[trait::pattern] == clustered && problem_[trait::row_length] >= 16;
+  return has_instructions && problem_[trait::pattern] == clustered && problem_[trait::row_length] >= 16 &&
+         reads_contiguous(trait::b) && alignment_ >= 8;
 }
 
 bool Tiling::clashes() const {
-  return (knobs_.pack != pack_none && !suits_packing()) ||
-         (knobs_.matrix != matrix_none && !suits_matrix()) || knobs_.lanes > architecture_.wave_size ||
-         knobs_.lanes * knobs_.steps > loads();
+  // An odd number of steps is there to fit a k that leaves much of its bucket empty.
+  if (!std::has_single_bit(static_cast<unsigned>(knobs_.steps)) &&
+      (!is_one_tile() || knobs_.pack != pack_none))
+    return true;
+  return (knobs_.pack != pack_none && !suits_packing()) || (knobs_.matrix != 0 && !suits_matrix()) ||
+         knobs_.lanes > architecture_.wave_size || knobs_.lanes * knobs_.steps > loads();
 }
 
 bool Tiling::suits_dots() const {
-  if (knobs_.matrix == matrix_dots && (knobs_.lanes < 4 || fragment_bytes() % 16 != 0)) return false;
-  // In ordinary arithmetic, a kept row is held in the type of the sums.
-  const int kept_fragments = knobs_.matrix == matrix_dots ? 1 : type_.compute().bytes / type_.bytes;
+  // A kept row is held in the type of the sums.
+  const int kept_fragments = type_.compute().bytes / type_.bytes + (knobs_.keep_row == 3 ? 1 : 0);
   const int row_fragments = knobs_.keep_row != 0 ? kept_fragments : knobs_.unroll;
   const int entry_bytes = (problem_[trait::index] == wide ? 16 : 8) + type_.compute().bytes;
   if ((knobs_.unroll + row_fragments) * fragment_bytes() > most_bytes_in_flight ||
@@ -102,6 +103,7 @@ bool Tiling::suits_dots() const {
     return false;
   if (knobs_.lanes == 1 && (knobs_.walk > 1 || knobs_.keep_row != 0)) return false;
   if (knobs_.keep_row != 0 && knobs_.unroll * knobs_.walk == 1) return false;
+  if (knobs_.keep_row == 3 && knobs_.unroll == 1) return false;
   return (knobs_.keep_row != 2 || load_bytes() == widest_access) && are_dots_promising();
 }
 
@@ -111,12 +113,12 @@ bool Tiling::are_dots_promising() const {
   // Odd walks keep the groups in different banks of shared memory.
   if (knobs_.walk > 2 && knobs_.walk % 2 == 0) return false;
   if (!reads_contiguous(trait::b)) return true;
-  if (knobs_.steps == 5 && knobs_.lanes == 8) return true;
   // A wave of few entries spends most of its time on finding them.
   if (problem_[trait::entries] > architecture_.busy_threads() / 2 &&
       entries_per_block() * 2 < knobs_.threads && loads() < 128)
     return false;
-  const bool fills_sectors = knobs_.lanes >= std::min({64 / load_bytes(), loads(), 16});
+  const bool fills_sectors =
+      knobs_.lanes >= std::min({64 / load_bytes(), loads(), knobs_.steps == 5 ? 8 : 16});
   return fills_sectors && (is_one_tile() || tile() * type_.bytes >= 128);
 }
 
@@ -139,20 +141,17 @@ bool Tiling::suits_strips() const {
 
 bool Tiling::is_legal() const {
   if (knobs_.prefetch != prefetch_none && !architecture_.has_prefetch()) return false;
-  if ((knobs_.steps == 3 || knobs_.steps == 5) &&
-      (load_bytes() > 4 || 2 * tile() < problem_[trait::k] || !reads_contiguous(trait::b)))
-    return false;
-  return !clashes() && (is_in_strips() ? suits_strips() : suits_dots());
+  return !clashes() && (knobs_.matrix != 0 ? suits_strips() : suits_dots());
 }
 
 std::string Tiling::kernel_name() const {
   std::string name =
       fmt::format("sddmm_{}_{}_k{}_align{}_threads{}_lanes{}_unroll{}_walk{}", format_name(problem_),
                   type_.name, tile(), alignment_, knobs_.threads, knobs_.lanes, knobs_.unroll, knobs_.walk);
-  for (const auto& [is_set, word] : {std::pair{is_in_strips(), "_matrix"},
-                                     {knobs_.matrix == matrix_dots, "_diagonal"},
+  for (const auto& [is_set, word] : {std::pair{knobs_.matrix != 0, "_matrix"},
                                      {knobs_.keep_row == 1, "_keep_row"},
                                      {knobs_.keep_row == 2, "_stream_row"},
+                                     {knobs_.keep_row == 3, "_row_ahead"},
                                      {!is_one_tile(), "_looped"},
                                      {is_whole(), "_whole"},
                                      {knobs_.pack != pack_none, "_packed"},
@@ -171,12 +170,11 @@ std::string Tiling::products_type() const {
                   knobs_.steps, alignment_, problem_[trait::strides] != 0 ? "u64" : "u32", is_one_tile(),
                   is_whole(), reads_contiguous(trait::a), reads_contiguous(trait::b));
   const int waves = knobs_.threads / architecture_.wave_size;
-  if (is_in_strips())
+  if (knobs_.matrix != 0)
     return fmt::format("sddmm_kernels::Strips<{}, {}, {}, {}, {}>", index_type(problem_), reading, waves,
                        knobs_.unroll, knobs_.walk);
-  return fmt::format("sddmm_kernels::Dots<{}, {}, sddmm_kernels::{}, {}, {}, {}, {}, {}>",
-                     index_type(problem_), reading, knobs_.matrix == matrix_dots ? "DiagonalRow" : "LaneRow",
-                     waves, knobs_.lanes, knobs_.unroll, knobs_.walk, knobs_.keep_row);
+  return fmt::format("sddmm_kernels::Dots<{}, {}, {}, {}, {}, {}, {}>", index_type(problem_), reading, waves,
+                     knobs_.lanes, knobs_.unroll, knobs_.walk, knobs_.keep_row);
 }
 
 std::vector<KernelSource> Tiling::kernels() const {

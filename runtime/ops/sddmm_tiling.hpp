@@ -11,24 +11,23 @@ KernelSource analysis_source(const Problem& problem);
 /// What is first copied to aligned rows. `pack_all` is each operand that is not in that form.
 enum Packing : int { pack_none, pack_b, pack_all };
 
-/// What matrix instructions multiply: strips of rows, which fixes `lanes`, or the vectors of single entries.
-enum MatrixUse : int { matrix_none, matrix_strips, matrix_dots };
-
 /// What a thread block asks the L2 cache for: its share of some arrays, or that of a later block.
 enum Prefetching : int { prefetch_none, prefetch_indices, prefetch_own, prefetch_ahead };
 
 /// A config by name, in the order of `tunables()`.
 struct Knobs {
   int pack = pack_none;
-  int matrix = matrix_none;
+  /// Whether strips of rows are multiplied by matrix instructions. That fixes `lanes`.
+  int matrix = 0;
   /// That share a vector, and the loads that each takes for one tile of k.
   int lanes = 1;
   int steps = 1;
-  /// The entries that a group of lanes has in flight, or a strip's tiles of columns.
+  /// The entries that a group of lanes has in flight, or the matrix instructions' tiles of columns.
   int unroll = 1;
-  /// A group's rounds of so many entries. In strips, a lane's entries.
+  /// A group's rounds of so many entries. With matrix instructions, a lane's entries.
   int walk = 1;
-  /// Whether a row of A is loaded only when it changes. With 2, the caches drop it first.
+  /// Whether a row of A is loaded only when it changes. With 2 the caches drop it first, and with 3 it is
+  /// loaded early too.
   int keep_row = 0;
   int threads = 128;
   int prefetch = prefetch_none;
@@ -50,7 +49,7 @@ class Tiling {
   /// `operand` is `trait::a` or `trait::b`.
   bool packs(std::size_t operand) const;
   Packer packer() const { return {type_, problem_[trait::k]}; }
-  /// The elements of one load, and how many such loads cover the longest k.
+  /// The elements of one load, and how many such loads cover the bucket of k.
   int vector() const { return std::max(alignment_ / type_.bytes, 1); }
   int load_bytes() const { return vector() * type_.bytes; }
   int loads() const { return std::max(static_cast<int>(problem_[trait::k]) / vector(), 1); }
@@ -59,12 +58,12 @@ class Tiling {
     return problem_[operand] == contiguous || packs(operand);
   }
   int entries_per_block() const {
-    return (is_in_strips() ? knobs_.threads : knobs_.threads / knobs_.lanes * knobs_.unroll) * knobs_.walk;
+    return (knobs_.matrix != 0 ? knobs_.threads : knobs_.threads / knobs_.lanes * knobs_.unroll) *
+           knobs_.walk;
   }
 
  private:
-  bool is_in_strips() const { return knobs_.matrix == matrix_strips; }
-  bool is_one_tile() const { return tile() >= problem_[trait::k] && problem_[trait::k] < k_buckets.last; }
+  bool is_one_tile() const { return tile() >= longest_k(problem_) && problem_[trait::k] < k_buckets.last; }
   bool is_whole() const { return problem_[trait::k_factor] % tile() == 0; }
   int load_alignment() const;
   bool suits_packing() const;

@@ -40,8 +40,10 @@ Call::Call(const KernelOperation& operation, std::span<const Argument> arguments
   }
   choose_types(arguments);
   values_ = operation.values_of(problem_);
-  for (std::size_t i = 0; i < parameters.size(); ++i)
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
     parameters[i].length ? take_array(parameters[i], arguments[i]) : take_scalar(parameters[i], arguments[i]);
+    note_place(i, arguments[i]);
+  }
   operation.set_buckets(values_, problem_);
   // There is always an array, so the struct has a pointer's alignment.
   packed_bytes_ = round_up(packed_bytes_, sizeof(void*));
@@ -131,6 +133,15 @@ void Call::pack(const void* bytes, std::size_t count, std::size_t alignment) {
   packed_bytes_ += count;
 }
 
+/// Of the argument that was packed last.
+void Call::note_place(std::size_t index, const Argument& given) {
+  const Parameter& parameter = declaration_.parameters[index];
+  if (index >= places_.size() || parameter.size || given.type != declaration_.type_of(parameter, problem_))
+    return;
+  const std::size_t bytes = parameter.length ? sizeof(void*) : facts_of(given.type).bytes;
+  places_[index] = {static_cast<std::uint16_t>(packed_bytes_ - bytes), static_cast<std::uint16_t>(bytes)};
+}
+
 std::string Call::sizes_as_text() const {
   std::string text;
   for (std::size_t i = 0; i < declaration_.sizes.size(); ++i)
@@ -139,12 +150,19 @@ std::string Call::sizes_as_text() const {
   return text;
 }
 
-void Call::run(Executor& executor) {
-  const Variant& variant = executor.variant(problem_, [this] { return sizes_as_text(); });
-  launch(executor, declaration_.kernel, variant.kernels.front(), variant.selection.config);
+void Call::run(Executor& executor, const KernelOperation& operation, std::span<const Argument> arguments) {
+  auto* last = executor.last_call<LastLaunch>();
+  if (last && last->repeat(executor, operation, arguments)) return;
+  Call call(operation, arguments);
+  const Variant& variant = executor.variant(call.problem_, [&] { return call.sizes_as_text(); });
+  const Resource& kernel = variant.kernels.front();
+  const auto shape = call.launch(executor, operation.declaration().kernel, kernel, variant.selection.config);
+  if (shape && arguments.size() <= LastLaunch::most_arguments)
+    executor.keep_call(LastLaunch(operation, arguments, call.places_, call.packed(), kernel, *shape));
 }
 
-void Call::launch(Executor& executor, const Entry& entry, const Resource& kernel, const Config& config) {
+std::optional<LaunchShape> Call::launch(Executor& executor, const Entry& entry, const Resource& kernel,
+                                        const Config& config) {
   const DeviceInfo& device = executor.device().info();
   KernelOperation::add_config(values_, device.architecture, config);
   values_[place::compute_units] = device.compute_units;
@@ -167,8 +185,9 @@ void Call::launch(Executor& executor, const Entry& entry, const Resource& kernel
       extent(entry.grid), extent(entry.block),
       entry.shared_bytes ? within(*entry.shared_bytes, device.architecture.shared_bytes(), "shared memory")
                          : 0};
-  if (std::min({shape.blocks.x, shape.blocks.y, shape.blocks.z}) > 0)
-    executor.device().launch(kernel, shape, std::span(packed_).first(packed_bytes_), executor.stream());
+  if (std::min({shape.blocks.x, shape.blocks.y, shape.blocks.z}) == 0) return std::nullopt;
+  executor.device().launch(kernel, shape, packed(), executor.stream());
+  return shape;
 }
 
 }  // namespace kiln::user

@@ -152,7 +152,7 @@ static_assert(kiln::passing::Signature<KilnKernel>::parameter_count == {count}, 
                         fmt::arg("preamble", preamble), fmt::arg("members", members),
                         fmt::arg("threads", threads), fmt::arg("name", name),
                         fmt::arg("types", definitions.types), fmt::arg("constants", definitions.constants),
-                        fmt::arg("source", sources.files.front().name),
+                        fmt::arg("source", sources.files.front().name()),
                         fmt::arg("function", with_numbers(entry.function, definitions)),
                         fmt::arg("count", arguments.size()), fmt::arg("checks", definitions.checks + checks),
                         fmt::arg("arguments", fmt::to_string(fmt::join(arguments, ", ")))));

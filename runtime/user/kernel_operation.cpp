@@ -54,7 +54,7 @@ const KernelOperation& KernelOperation::load(const fs::path& json_file) {
   Sources sources = Sources::read(json_file.parent_path(), declaration.source);
   const fs::path file = fs::absolute(json_file);
   std::vector<std::string_view> parts{file.native(), json};
-  for (const SourceFile& source : sources.files) parts.emplace_back(source.text);
+  for (const SourceFile& source : sources.files) parts.emplace_back(source.text());
   const std::string key = cache::digest(parts);
 
   static std::mutex mutex;

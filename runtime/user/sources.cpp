@@ -56,7 +56,7 @@ class Gatherer {
         names_.try_emplace(fs::weakly_canonical(folder_ / file), fmt::format("user_file_{}.hip", index));
     if (!is_new) return known->second;
     if (index == most_files) fail(kiln_status_invalid_value, "a kernel may include {} files", most_files);
-    sources.files.push_back({known->second, ""});
+    sources.files.emplace_back(known->second, "");
     const std::string text = read_text(folder_ / file);
     note_words(text);
 
@@ -66,7 +66,7 @@ class Gatherer {
     std::string rewritten = fmt::format("#line 1 \"{}\"\n", shown);
     for (const std::string_view line : split(text, '\n'))
       rewritten += with_include_renamed(line, file.parent_path()) + '\n';
-    sources.files[index].text = std::move(rewritten);
+    sources.files[index] = {sources.files[index].name(), std::move(rewritten)};
     return known->second;
   }
 

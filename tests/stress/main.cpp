@@ -95,22 +95,40 @@ void fork_later() {
   }
 }
 
-/// Made before any of kiln's statics, and so destroyed after them.
 struct Late {
   Late() = default;
   Late(const Late&) = delete;
   Late& operator=(const Late&) = delete;
-  // NOLINTNEXTLINE(bugprone-exception-escape): a failure should end the program.
+  // NOLINTNEXTLINE(bugprone-exception-escape): any other failure should end the program.
   ~Late() {
-    if (is_wanted) multiply(Handle());
+    if (!handle) return;
+    try {
+      multiply(Handle());
+    } catch (const kiln::Error& error) {
+      require(error.status() == kiln_status_no_device);
+      fmt::print("{}", error.what());
+    }
   }
 
-  bool is_wanted = false;
-} late;
+  void use() { buffer.emplace(handle.emplace(), 100); }
 
-void static_destructor() {
+  std::optional<Handle> handle;
+  std::optional<Buffer<float>> buffer;
+};
+
+/// Made before any static of kiln's or the vendor's, and so destroyed after them.
+Late latest;
+
+void static_before_handle() {
   sum_ones(Handle(), 100);
-  late.is_wanted = true;
+  latest.use();
+}
+
+void static_after_handle() {
+  const Handle first;
+  static Late late;
+  sum_ones(Handle(), 100);
+  late.use();
 }
 
 }  // namespace
@@ -124,6 +142,7 @@ int main(int argc, char** argv) {
                                                    {"writer", writer},
                                                    {"fork_first", fork_first},
                                                    {"fork_later", fork_later},
-                                                   {"static_destructor", static_destructor}};
+                                                   {"static_before_handle", static_before_handle},
+                                                   {"static_after_handle", static_after_handle}};
   programs.at(argc == 2 ? argv[1] : "")();
 }

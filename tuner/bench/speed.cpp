@@ -78,6 +78,14 @@ const Peer* note_times(Row& row, const std::vector<Peer>& peers, const std::vect
   return &fastest;
 }
 
+/// Its routines fault on complex numbers that are aligned only as their parts are.
+bool suits_vendor(const Case& subject) {
+  if (!subject.request.contains("align")) return true;
+  const tuner::Request request =
+      tuner::family_named(tuner::built_in_catalog(), subject.operation).completed(subject.request);
+  return tuner::whole_number(request, "align", 2, 16) >= tuner::type_of(request).bytes;
+}
+
 /// For the stream, after each batch of calls.
 enum class Wait { untimed, timed };
 
@@ -119,7 +127,7 @@ std::vector<Row> measure_without_tuning(const Case& subject, const Options& opti
   Row row = rig.checked_row(subject.name());
   row.kiln_analysis_us = rig.wall_time([&] { rig.workload().analyse(); });
 
-  const std::vector<Peer> peers = vendor_peers(rig);
+  const std::vector<Peer> peers = suits_vendor(subject) ? vendor_peers(rig) : std::vector<Peer>();
   std::vector<std::function<void()>> contestants{[&] { rig.workload().call(); }};
   for (const Peer& peer : peers) {
     peer.analyse();

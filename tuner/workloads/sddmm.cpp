@@ -289,7 +289,7 @@ class SddmmFamily final : public WorkloadFamily {
     const bool is_strided = problem[op::trait::a] == op::strided && problem[op::trait::b] == op::strided;
     return completed({{"matrix", look_alike_text(rows, columns, entries, statistics)},
                       {"type", label_of(problem, op::trait::type)},
-                      {"k", std::to_string(k > 0 ? k : problem[op::trait::k])},
+                      {"k", std::to_string(k > 0 ? k : op::longest_k(problem))},
                       {"format", label_of(problem, op::trait::format)},
                       {"entries", problem[op::trait::format] == op::ell ? std::to_string(entries) : "all"},
                       {"batch", std::to_string(noted(sample, "batch", 1 + problem[op::trait::batches]))},
@@ -308,7 +308,7 @@ class SddmmFamily final : public WorkloadFamily {
     const std::int64_t k = problem[op::trait::k];
     const std::int64_t entries = problem[op::trait::entries];
     // The last bucket has no end, so the request may lie beyond its name.
-    const std::int64_t most_k = std::max(k, whole_number(request, "k", 0, longest_k));
+    const std::int64_t most_k = std::max(op::longest_k(problem), whole_number(request, "k", 0, longest_k));
     const auto at = [&](std::int64_t edge_k, std::int64_t edge_entries, const char* beta) {
       Request edge = request;
       edge["k"] = std::to_string(edge_k);

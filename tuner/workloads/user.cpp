@@ -108,7 +108,7 @@ class UserWorkload final : public Workload {
   Problem problem() const override { return shape_.problem; }
   /// Of the flops it is known only that there are some, unless the arrays are empty.
   Cost cost() const override { return {bytes_, std::min(bytes_, 1.0), element_types[0]}; }
-  void call() override { user::Call(operation_, arguments_).run(executor_); }
+  void call() override { user::Call::run(executor_, operation_, arguments_); }
 
   std::string label() const override {
     std::string text = declaration_.name;

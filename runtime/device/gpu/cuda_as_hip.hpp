@@ -17,6 +17,7 @@ using hipStreamCaptureStatus = CUstreamCaptureStatus;
 enum hipMemcpyKind { hipMemcpyDefault };
 
 constexpr auto hipSuccess = CUDA_SUCCESS;
+constexpr auto hipErrorDeinitialized = CUDA_ERROR_DEINITIALIZED;
 constexpr auto hipErrorOutOfMemory = CUDA_ERROR_OUT_OF_MEMORY;
 constexpr auto hipStreamNonBlocking = CU_STREAM_NON_BLOCKING;
 constexpr unsigned hipHostMallocMapped = CU_MEMHOSTALLOC_DEVICEMAP;

@@ -23,6 +23,9 @@ inline void forget(hipError_t result) {
 
 inline void check(hipError_t result, const char* action) {
   if (result == hipSuccess) return;
+  if (result == hipErrorDeinitialized)
+    fail(kiln_status_no_device, "cannot {}: the program is exiting, and the GPU's runtime has shut down",
+         action);
   forget(result);
   fail(result == hipErrorOutOfMemory ? kiln_status_memory_error : kiln_status_internal_error, "cannot {}: {}",
        action, hipGetErrorString(result));

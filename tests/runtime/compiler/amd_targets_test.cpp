@@ -113,6 +113,7 @@ TEST_P(AmdTarget, EveryAlgorithmCompiles) {
   const std::pair<std::string, const char*> problems[] = {
       {"sddmm",
        "format=csr index=i32 type=f32 a=strided b=strided align=4 strides=narrow k=256 k_factor=256 "
+       "k_fill=any "
        "entries=1048576 columns=16384 row_length=64 reuse=high batches=one pattern=clustered"},
       {"bsrmm",
        "type=f32 index=i32 block=8 a=row b=column c=column align=16 n=64 rows=4096 row_length=16 reuse=high"},

@@ -13,7 +13,7 @@ KernelSource kernel_with(const std::string& body) {
 
 TEST(Source, CarriesWhatItIncludesAndNoMore) {
   std::vector<std::string> names;
-  for (const SourceFile& header : kernel_with("").headers) names.push_back(header.name);
+  for (const SourceFile& header : kernel_with("").headers) names.push_back(header.name());
   EXPECT_THAT(names,
               testing::IsSupersetOf({"common/lanes.hip", "common/scalars.hip", "common/platform.hip"}));
   EXPECT_THAT(names, testing::Each(testing::StartsWith("common/")));
@@ -24,7 +24,8 @@ TEST(CodeKey, ChangesWithEveryInput) {
   const KernelSource source = kernel_with("");
   const std::string key = code_key(source, target);
   KernelSource edited_header = source;
-  edited_header.headers.back().text += " ";
+  const SourceFile& last = source.headers.back();
+  edited_header.headers.back() = {last.name(), std::string(last.text()) + " "};
   EXPECT_NE(code_key(edited_header, target), key);
   EXPECT_NE(code_key(kernel_with(" "), target), key);
   EXPECT_NE(code_key(source, architecture_named("gfx906")), key);

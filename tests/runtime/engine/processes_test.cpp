@@ -126,10 +126,17 @@ void expect_two_right_calls(const char* name) {
 
 TEST(Process, MayForkBeforeItsFirstCall) { expect_two_right_calls("fork_first"); }
 
-TEST(Process, MayCallFromAStaticDestructor) {
-  if (device_info().backend == "hip")
-    GTEST_SKIP() << "HIP has shut down by then, unless the program links it";
-  expect_two_right_calls("static_destructor");
+TEST(Process, MayCallFromAStaticDestructor) { expect_two_right_calls("static_after_handle"); }
+
+TEST(Process, MayOutliveTheGpusRuntime) {
+  const Outcome outcome = execute({program("kiln-stress"), "static_before_handle"});
+  EXPECT_THAT(outcome, testing::FieldsAre(0, testing::_, ""));
+  if (device_info().backend == "emulator") {
+    EXPECT_EQ(outcome.out, "");
+    EXPECT_EQ(open_cache().sightings().size(), 2U);
+  } else {
+    EXPECT_THAT(outcome.out, HasSubstr("cannot"));
+  }
 }
 
 TEST(Home, ThatIsUnsetMissingOrUnwritableIsMentionedOnceAndSharesNothing) {

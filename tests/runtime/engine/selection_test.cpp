@@ -16,7 +16,7 @@ namespace {
 Problem problem_with(int k, int entries = 1 << 18) {
   return ops::sddmm::operation()
       .parse_problem(fmt::format("format=coo index=i32 type=f32 a=contiguous b=contiguous align=16 "
-                                 "strides=narrow k={0} k_factor={0} entries={1} columns=65536 "
+                                 "strides=narrow k={0} k_factor={0} k_fill=any entries={1} columns=65536 "
                                  "row_length=16 reuse=high batches=one pattern=unknown",
                                  k, entries))
       .value();

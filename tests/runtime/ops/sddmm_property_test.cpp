@@ -132,12 +132,11 @@ class RandomSddmm : RandomOperands {
     problem.traits[trait::pattern] = ops::sddmm::clustered;
     const Space space = space_of(problem);
     std::vector<Config> configs = space.configs();
-    // Strips have few of the configs, and would hardly be drawn.
-    const int matrix = between(ops::sddmm::matrix_none, ops::sddmm::matrix_dots);
-    const auto is_other = [&](const Config& config) {
-      return knobs_of<ops::sddmm::Knobs>(config).matrix != matrix;
+    // Matrix instructions have few of the configs, and would hardly be drawn.
+    const auto is_plain = [](const Config& config) {
+      return knobs_of<ops::sddmm::Knobs>(config).matrix == 0;
     };
-    if (!std::ranges::all_of(configs, is_other)) std::erase_if(configs, is_other);
+    if (!std::ranges::all_of(configs, is_plain) && between(0, 2) != 0) std::erase_if(configs, is_plain);
     force(space, any_of(configs));
   }
 

@@ -134,6 +134,31 @@ TEST(Kernel, AWrongArgumentIsNamedWithWhatItIsAndShouldBe) {
   EXPECT_THAT(y.download(handle), ElementsAre(2.5, 5));
 }
 
+TEST(Kernel, ACallLikeTheLastTakesItsOwnArgumentsAndIsStillChecked) {
+  const Handle handle;
+  const Kernel scale(write_scale());
+  const Buffer<float> x(handle, {1, 2, 3});
+  Buffer<float> y(handle, {0, 0, 0});
+  Buffer<float> z(handle, {0, 0, 0});
+  scale.launch(handle, y.data(), x.data(), 2.0F, 2);
+  scale.launch(handle, z.data(), x.data(), 3.0F, 2);
+  EXPECT_THAT(y.download(handle), ElementsAre(2, 4, 0));
+  EXPECT_THAT(z.download(handle), ElementsAre(3, 6, 0));
+  EXPECT_THAT(error_of([&] { scale.launch(handle, static_cast<float*>(nullptr), x.data(), 3.0F, 2); }),
+              HasSubstr("null"));
+
+  // Another size, and then factors that have to be converted.
+  scale.launch(handle, y.data(), x.data(), 3.0F, 3);
+  EXPECT_THAT(y.download(handle), ElementsAre(3, 6, 9));
+  for (const double factor : {4, 5}) scale.launch(handle, y, x, factor, 3);
+  EXPECT_THAT(y.download(handle), ElementsAre(5, 10, 15));
+  Buffer<float> shorter(handle, 2);
+  EXPECT_THAT(error_of([&] { scale.launch(handle, shorter, x, 5.0, 3); }), HasSubstr("2 elements"));
+
+  Kernel(write_scale("{}", "y[i] = factor + x[i];")).launch(handle, y, x, 5.0, 3);
+  EXPECT_THAT(y.download(handle), ElementsAre(6, 7, 8));
+}
+
 TEST(Kernel, AGridThatCannotBeLaunchedNamesItsExpression) {
   const Handle handle;
   Buffer<float> y(handle, {1, 2});

@@ -157,6 +157,7 @@ TEST_P(Target, GetsRealCodeForItsDefaultsAndWinners) {
   if (!Compiler::find(architecture_named(target))) GTEST_SKIP() << "no compiler for " << target;
   const std::string problem =
       "format=csr index=i64 type=c32 a=contiguous b=strided align=16 strides=narrow k=16 k_factor=16 "
+      "k_fill=any "
       "entries=4096 columns=1024 "
       "row_length=1 reuse=low batches=one pattern=unknown";
   const std::string config =

@@ -10,6 +10,8 @@ namespace {
 
 constexpr cusparseOperation_t plain = CUSPARSE_OPERATION_NON_TRANSPOSE;
 constexpr std::int64_t most_padded_values = 1 << 30;
+/// cuBLAS may round the parts of a split sum to 16 bits.
+constexpr double split_sum_slack = 1000;
 
 struct Position {
   std::int64_t block_row;
@@ -213,8 +215,8 @@ class Peers {
                             const_cast<void*>(c.values), type, c.leading_dimension, CUBLAS_COMPUTE_32F,
                             CUBLAS_GEMM_DEFAULT));
     };
-    peers_.push_back(
-        {order == kiln_order_row ? "cublasGemmEx, A by rows" : "cublasGemmEx, A by columns", [] {}, call});
+    peers_.push_back({order == kiln_order_row ? "cublasGemmEx, A by rows" : "cublasGemmEx, A by columns",
+                      [] {}, call, false, split_sum_slack});
   }
 
   Peer generic(const std::string& name, auto buffer_size, auto preprocess, auto multiply,

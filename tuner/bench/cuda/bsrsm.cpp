@@ -172,8 +172,9 @@ class Peers {
   const untyped::Dense& x_ = operands_.x;
   const std::int64_t dim_ = a_.block_dim;
   const ElementType& type_ = element_type(a_.type);
-  const cusparseOperation_t operation_ =
-      static_cast<cusparseOperation_t>(operands_.operation - kiln_operation_none);
+  /// It refuses to conjugate real numbers.
+  const cusparseOperation_t operation_ = static_cast<cusparseOperation_t>(
+      std::min<int>(operands_.operation - kiln_operation_none, element_type(x_.type).is_complex ? 2 : 1));
   cusparseFillMode_t fill_ = static_cast<cusparseFillMode_t>(operands_.fill);
   cusparseDiagType_t diagonal_ = static_cast<cusparseDiagType_t>(operands_.diagonal);
   const tuner::ScalarBytes alpha_ = tuner::scalar_bytes(type_, tuner::BsrsmOperands::alpha);
