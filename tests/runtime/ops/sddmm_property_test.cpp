@@ -20,7 +20,7 @@ class RandomSddmm : RandomOperands {
   void check() {
     const int k = is_long_
                       ? 40'000
-                      : one_of({between(0, 9), 8 * between(1, 20), between(10, 300),
+                      : one_of({between(0, 9), 8 * between(1, 20), between(10, 300), between(33, 41),
                                 one_of({32, 64, 128, 256, 512}), rows_ > 40 ? 0 : 4 * between(256, 600)});
     DenseOperand a =
         dense(rows_, k, any_operation(), between(0, 2) != 0, not_a_number, {}, one_of({1, batches_}));

@@ -1,7 +1,8 @@
 #include "tuner/workloads/sddmm.hpp"
 
-#include "runtime/ops/sddmm.hpp"
+#include "runtime/ops/sddmm_tiling.hpp"
 #include "tests/support/sandbox.hpp"
+#include "tuner/given_variant.hpp"
 
 namespace kiln::test {
 namespace {
@@ -47,6 +48,7 @@ TEST(SddmmWorkload, EdgesStayInsideTheBucket) {
     for (const tuner::Request& edge : family().edges(problem, request)) {
       const Problem at_edge = family().problems_of(edge).front();
       EXPECT_EQ(at_edge[trait::k], problem[trait::k]);
+      EXPECT_LE(std::stoi(edge.at("k")), ops::sddmm::longest_k(problem));
       EXPECT_GE(at_edge[trait::k_factor], problem[trait::k_factor]);
       // ELL grows by whole columns.
       if (request.at("format") != "ell") {
@@ -59,6 +61,29 @@ TEST(SddmmWorkload, EdgesStayInsideTheBucket) {
   EXPECT_THAT(
       family().edges(family().problems_of(request).front(), request),
       ElementsAre(testing::Contains(testing::Pair("k", "68")), testing::Contains(testing::Pair("k", "128"))));
+}
+
+TEST(SddmmWorkload, ATileOfFiveStepsServesOnlyTheKThatItCovers) {
+  const Handle handle;
+  for (const auto& [k, lanes, fits] : {std::tuple{33, 8, true},
+                                       {40, 8, true},
+                                       {41, 8, false},
+                                       {65, 16, true},
+                                       {80, 16, true},
+                                       {81, 16, false}}) {
+    // Rows change several times within a round.
+    const auto workload = family().create(
+        handle, family().completed({{"matrix", "powerlaw:200:3"}, {"k", std::to_string(k)}, {"align", "4"}}));
+    const Space space(workload->problem(), executor(handle).device().info().architecture);
+    const std::string config = space.operation().to_text(
+        config_of(ops::sddmm::Knobs{.lanes = lanes, .steps = 5, .unroll = 4, .keep_row = 3}));
+    ASSERT_EQ(space.admit(config).has_value(), fits) << k;
+    if (!fits) continue;
+    const Variant variant = tuner::load_given_variant(executor(handle), space.problem(), config);
+    executor(handle).force(&variant);
+    EXPECT_EQ(workload->verify().failure.value_or(tuner::Failure()).reason, "") << k;
+    executor(handle).force(nullptr);
+  }
 }
 
 TEST(SddmmWorkload, ALookAlikeSharesWhatTheCallShared) {
