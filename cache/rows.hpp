@@ -18,6 +18,13 @@ struct CheckedCode {
   bool is_intact = false;
 };
 
+/// What a call needs of a winner.
+struct Choice {
+  std::int64_t compute_units = 0;
+  std::string problem;
+  std::string config;
+};
+
 struct Blob {
   const std::string& bytes;
 };
@@ -64,7 +71,7 @@ class Row {
 
   void read(std::int64_t& number) { number = next(); }
   void read(std::string& value) { value = text(); }
-  void read(std::pair<std::string, std::string>& values) { values = {text(), text()}; }
+  void read(Choice& choice) { choice = {next(), text(), text()}; }
   void read(Subject& subject) { subject = {text(), next(), text(), text()}; }
   void read(Sighting& sighting) { sighting = {subject(), text(), flag()}; }
   void read(KernelFile& file) { file = {text(), text()}; }

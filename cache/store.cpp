@@ -1,6 +1,7 @@
 #include "cache/store.hpp"
 
 #include <algorithm>
+#include <climits>
 
 #include "cache/connection.hpp"
 #include "cache/schema.hpp"
@@ -10,6 +11,14 @@ namespace {
 
 std::string of_subject(const std::string& start) {
   return start + " WHERE architecture = ? AND compute_units = ? AND operation = ? AND problem = ?";
+}
+
+/// One statement serves all that a call asks about winners, since preparing one takes as long as many reads.
+std::optional<Choice> first_choice_from(Connection& connection, const Subject& from) {
+  return connection.first<Choice>(
+      "SELECT compute_units, problem, config FROM winners WHERE architecture = ?1 AND operation = ?3 AND "
+      "(compute_units, problem) >= (?2, ?4) ORDER BY compute_units, problem",
+      from);
 }
 
 }  // namespace
@@ -112,21 +121,18 @@ std::vector<Winner> Store::winners(const std::string& operation, const std::stri
 std::vector<int> Store::models(const std::string& operation, const std::string& architecture) const {
   // A seek for each, where DISTINCT would read every winner.
   std::vector<int> found;
-  for (std::int64_t last = -1;;) {
-    const auto next = connection_->first<std::int64_t>(
-        "SELECT compute_units FROM winners WHERE operation = ? AND architecture = ? AND compute_units > ? "
-        "ORDER BY compute_units",
-        operation, architecture, last);
-    if (!next || *next <= last) return found;
-    found.push_back(static_cast<int>(last = *next));
+  for (int least = 0;;) {
+    const auto next = first_choice_from(*connection_, {architecture, least, operation, ""});
+    if (!next || next->compute_units < least || next->compute_units >= INT_MAX) return found;
+    found.push_back(static_cast<int>(next->compute_units));
+    least = found.back() + 1;
   }
 }
 
 std::optional<std::pair<std::string, std::string>> Store::next_winner(const Subject& from) const {
-  return connection_->first<std::pair<std::string, std::string>>(
-      "SELECT problem, config FROM winners "
-      "WHERE architecture = ? AND compute_units = ? AND operation = ? AND problem >= ? ORDER BY problem",
-      from);
+  std::optional<Choice> next = first_choice_from(*connection_, from);
+  if (!next || next->compute_units != from.compute_units) return std::nullopt;
+  return std::pair(std::move(next->problem), std::move(next->config));
 }
 
 std::vector<Measurement> Store::measurements(const Subject& subject) const {

@@ -22,12 +22,12 @@ struct Direct {
   using OfB = typename Matrices::template OfB<Columns, Depth>;
   using Team = LaneGroup<Product::lanes>;
 
-  static constexpr int threads = Threads;
-  static constexpr int teams = Threads / Product::lanes;
-  static constexpr int row_teams = teams / ColumnTeams;
-  static constexpr int strips_per_row = (Matrices::dim - 1) / Rows::size + 1;
-  static constexpr unsigned pieces_per_block = Matrices::dim / Depth;
-  static constexpr unsigned pieces_per_round = Product::k_lanes * Unroll;
+  enum : int { threads = Threads };
+  enum : int { teams = Threads / Product::lanes };
+  enum : int { row_teams = teams / ColumnTeams };
+  enum : int { strips_per_row = (Matrices::dim - 1) / Rows::size + 1 };
+  enum : unsigned { pieces_per_block = Matrices::dim / Depth };
+  enum : unsigned { pieces_per_round = Product::k_lanes * Unroll };
   /// About what sharing a row costs.
   static constexpr float fewest_shared_rounds = 3;
   static_assert(Matrices::dim % Depth == 0, "a piece must lie within one block");

@@ -8,9 +8,9 @@ namespace kiln::bsrmm_kernels {
 /// Deals a tile's rows or columns to `Lanes`: `Count` each, in runs that one access can move.
 template <int Lanes, int Count, int Run>
 struct Spread {
-  static constexpr int count = Count;
-  static constexpr int run = Run;
-  static constexpr int size = Lanes * Count;
+  enum : int { count = Count };
+  enum : int { run = Run };
+  enum : int { size = Lanes * Count };
 
   static KILN_DEVICE int first(int lane) { return lane * Run; }
   /// From a lane's first to its `i`th.
@@ -22,7 +22,7 @@ struct Spread {
 template <class T, class Lines, int Depth, bool AlongK>
 class Fragment {
  public:
-  static constexpr int depth = Depth;
+  enum : int { depth = Depth };
 
   /// `address(line, k)` counts the lane's own lines and values of k.
   template <int Alignment, class Address>
@@ -51,7 +51,7 @@ class Fragment {
   /// 16-bit values stay in pairs until they are used, or each would take a register and wait for its load at
   /// once.
   using Unit = Choose<sizeof(T) == 2, u32, T>;
-  static constexpr int per_unit = sizeof(T) == 2 ? 2 : 1;
+  enum : int { per_unit = sizeof(T) == 2 ? 2 : 1 };
 
   KILN_DEVICE T element(int at) const {
     if constexpr (per_unit == 1) {

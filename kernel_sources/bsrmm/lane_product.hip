@@ -37,10 +37,10 @@ class LaneProduct {
   using Rows = typename Matrices::template Rows<RowLanes, RowCount>;
   using Columns = typename Matrices::template Columns<ColumnLanes, ColumnCount>;
 
-  static constexpr bool uses_matrix_tile = false;
-  static constexpr int k_lanes = KLanes;
-  static constexpr int lanes = KLanes * RowLanes * ColumnLanes;
-  static constexpr int sum_count = RowCount * ColumnCount;
+  enum : bool { uses_matrix_tile = false };
+  enum : int { k_lanes = KLanes };
+  enum : int { lanes = KLanes * RowLanes * ColumnLanes };
+  enum : int { sum_count = RowCount * ColumnCount };
   static_assert(lanes <= wave_size, "the lanes of a product exchange sums by shuffles");
 
   static KILN_DEVICE int k_lane() { return LaneGroup<KLanes>::lane(); }

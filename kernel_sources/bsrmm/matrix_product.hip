@@ -14,7 +14,7 @@ class MatrixProduct {
   using T = typename Matrices::Element;
   using Factor = Choose<sizeof(T) == 2, T, f64>;
   using Tile = MatrixTile<Factor>;
-  static constexpr int parts = is_complex<T> ? 2 : 1;
+  enum : int { parts = is_complex<T> ? 2 : 1 };
   static_assert(ColumnCount % 2 == 0, "an instruction takes two tiles of columns");
 
  public:
@@ -22,10 +22,10 @@ class MatrixProduct {
   using Rows = typename Matrices::template Rows<Tile::positions / parts, RowCount>;
   using Columns = typename Matrices::template Columns<Tile::positions, ColumnCount>;
 
-  static constexpr bool uses_matrix_tile = true;
-  static constexpr int k_lanes = Tile::k_lanes;
-  static constexpr int lanes = wave_size;
-  static constexpr int sum_count = RowCount * ColumnCount * Tile::held;
+  enum : bool { uses_matrix_tile = true };
+  enum : int { k_lanes = Tile::k_lanes };
+  enum : int { lanes = wave_size };
+  enum : int { sum_count = RowCount * ColumnCount * Tile::held };
 
   static KILN_DEVICE int k_lane() { return Tile::k_lane(); }
   static KILN_DEVICE int first_row() { return Rows::first(Tile::position() / parts); }

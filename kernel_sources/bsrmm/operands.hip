@@ -10,8 +10,8 @@ namespace kiln::bsrmm_kernels {
 /// one divides the other, a lane's place in a block hardly changes, and the compiler is told so.
 template <class Index, unsigned Pieces, unsigned Round>
 struct Cursor {
-  static constexpr bool is_within_block = Pieces % Round == 0;
-  static constexpr bool takes_whole_blocks = Round % Pieces == 0;
+  enum : bool { is_within_block = Pieces % Round == 0 };
+  enum : bool { takes_whole_blocks = Round % Pieces == 0 };
 
   Index block;
   unsigned piece = 0;
@@ -64,11 +64,11 @@ class Operands {
   using Element = T;
   using Index = IndexType;
 
-  static constexpr int dim = Dim;
-  static constexpr int alignment = Alignment;
-  static constexpr int b_alignment = BAlignment;
-  static constexpr bool a_along_k = AByRows;
-  static constexpr bool b_along_k = !BByRows;
+  enum : int { dim = Dim };
+  enum : int { alignment = Alignment };
+  enum : int { b_alignment = BAlignment };
+  enum : bool { a_along_k = AByRows };
+  enum : bool { b_along_k = !BByRows };
 
   // Lanes take single lines in turn where runs would not make their loads wider.
   template <int Lanes, int Count>

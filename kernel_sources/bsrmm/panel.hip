@@ -41,8 +41,8 @@ struct alignas(16) Panel {
     }
 
    private:
-    static constexpr unsigned across = (AlongK ? Length : Lines) / Run;
-    static constexpr unsigned runs = Lines * Length / Run;
+    enum : unsigned { across = (AlongK ? Length : Lines) / Run };
+    enum : unsigned { runs = Lines * Length / Run };
 
     template <class Visit>
     static KILN_DEVICE void for_each(Visit visit) {

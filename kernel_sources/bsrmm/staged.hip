@@ -21,12 +21,12 @@ struct Staged {
   using OfA = typename Matrices::template OfA<Rows, Depth>;
   using OfB = typename Matrices::template OfB<Columns, Depth>;
 
-  static constexpr int threads = Threads;
-  static constexpr int dim = Matrices::dim;
-  static constexpr int rows = Threads / wave_size / ColumnTeams * Rows::size;
-  static constexpr int columns = ColumnTeams * Columns::size;
-  static constexpr int length = Product::k_lanes * Depth * Unroll;
-  static constexpr int strips_per_row = (dim - 1) / rows + 1;
+  enum : int { threads = Threads };
+  enum : int { dim = Matrices::dim };
+  enum : int { rows = Threads / wave_size / ColumnTeams * Rows::size };
+  enum : int { columns = ColumnTeams * Columns::size };
+  enum : int { length = Product::k_lanes * Depth * Unroll };
+  enum : int { strips_per_row = (dim - 1) / rows + 1 };
   static_assert(Product::lanes == wave_size, "each wave takes one part of the tile");
 
   using Round = Cursor<Index, dim, length>;
@@ -52,11 +52,13 @@ struct Staged {
   };
 
   struct Copies {
-    static constexpr int a_run = widest<T, Matrices::alignment, dim, (Matrices::a_along_k ? length : rows)>;
-    static constexpr int b_run = Matrices::b_along_k ? widest<T, Matrices::b_alignment, dim, length>
-                                                     : widest<T, Matrices::b_alignment, columns>;
-    static constexpr int row_run = Matrices::a_along_k ? 1 : a_run;
-    static constexpr int column_run = Matrices::b_along_k ? 1 : b_run;
+    enum : int { a_run = widest<T, Matrices::alignment, dim, (Matrices::a_along_k ? length : rows)> };
+    enum : int {
+      b_run = Matrices::b_along_k ? widest<T, Matrices::b_alignment, dim, length>
+                                  : widest<T, Matrices::b_alignment, columns>
+    };
+    enum : int { row_run = Matrices::a_along_k ? 1 : a_run };
+    enum : int { column_run = Matrices::b_along_k ? 1 : b_run };
 
     typename decltype(Stage::a)::template Copy<Threads, a_run, Matrices::alignment> a;
     typename decltype(Stage::b)::template Copy<Threads, b_run, Matrices::b_alignment> b;

@@ -12,7 +12,7 @@ template <class T, int Values, int Lanes, Exchange Way>
 class Board {
  public:
   using Word = typename Signal<T>::Word;
-  static constexpr int slot_words = Values * Signal<T>::parts * Lanes;
+  enum : int { slot_words = Values * Signal<T>::parts * Lanes };
 
   struct Reading {
     Signal<T> signals[Values];
@@ -65,7 +65,7 @@ class Board {
   }
 
  private:
-  static constexpr int parts = Signal<T>::parts;
+  enum : int { parts = Signal<T>::parts };
   static constexpr Scope reach = Way == Exchange::shared ? Scope::block : Scope::device;
 
   KILN_DEVICE Word* in_global(u32 slot) const { return global_ + u64{slot} * slot_words + lane_; }

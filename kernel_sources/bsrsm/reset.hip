@@ -8,7 +8,7 @@ namespace kiln::bsrsm_kernels {
 
 struct Reset {
   using Arguments = ResetArguments;
-  static constexpr int threads = reset_threads;
+  enum : int { threads = reset_threads };
 
   static KILN_DEVICE void run(const Arguments& arguments) {
     if (grid_thread() == 0) *arguments.pivot = no_pivot;

@@ -8,7 +8,7 @@ namespace kiln::bsrsm_kernels {
 template <class Strip, int Threads>
 struct Solve {
   using Arguments = bsrsm_kernels::Arguments;
-  static constexpr int threads = Threads;
+  enum : int { threads = Threads };
 
   static KILN_DEVICE void run(const Arguments& arguments) {
     if constexpr (Strip::exchange == Exchange::shared) {
@@ -19,7 +19,7 @@ struct Solve {
   }
 
  private:
-  static constexpr u32 waves = Threads / wave_size;
+  enum : u32 { waves = Threads / wave_size };
 
   /// Thread blocks have different columns, so none waits for another.
   static KILN_DEVICE void solve_alone(const Arguments& arguments) {

@@ -26,12 +26,12 @@ class Strip {
   }
 
  private:
-  static constexpr int side = Blocks::side;
-  static constexpr u32 strips = Blocks::strips;
-  static constexpr int team_lanes = Split * ColumnLanes;
-  static constexpr u32 round_tiles = Split * Unroll;
+  enum : int { side = Blocks::side };
+  enum : u32 { strips = Blocks::strips };
+  enum : int { team_lanes = Split * ColumnLanes };
+  enum : u32 { round_tiles = Split * Unroll };
   /// The split lanes share the rows of B and X, so that a column's rows are accessed together.
-  static constexpr int own_rows = (side + Split - 1) / Split;
+  enum : int { own_rows = (side + Split - 1) / Split };
   using Word = typename Solved::Word;
   using Reading = typename Solved::Reading;
 

@@ -8,7 +8,7 @@ namespace kiln::bsrsm_kernels {
 
 struct Tables {
   using Arguments = TableArguments;
-  static constexpr int threads = table_threads;
+  enum : int { threads = table_threads };
 
   static KILN_DEVICE void run(const Arguments& arguments) {
     for (i64 row = grid_thread(); row < arguments.rows; row += grid_threads()) {
@@ -18,7 +18,7 @@ struct Tables {
   }
 
  private:
-  static constexpr int ages = 8;
+  enum : int { ages = 8 };
 
   static KILN_DEVICE int index_at(const Arguments& arguments, const void* indices, int at) {
     const i64 index = arguments.has_wide_indices ? static_cast<const i64*>(indices)[at]

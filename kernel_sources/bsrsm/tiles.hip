@@ -11,10 +11,10 @@ namespace kiln::bsrsm_kernels {
 template <class T, int Dim, int Side, bool ByRows, bool Upper, int Alignment>
 struct Blocks {
   using Element = T;
-  static constexpr int dim = Dim;
-  static constexpr int side = Side;
+  enum : int { dim = Dim };
+  enum : int { side = Side };
   /// A strip is the rows of a block that one tile covers.
-  static constexpr int strips = (Dim + Side - 1) / Side;
+  enum : int { strips = (Dim + Side - 1) / Side };
 
   struct Tile {
     T elements[Side][Side];
@@ -65,7 +65,7 @@ struct Blocks {
   }
 
  private:
-  static constexpr int width = widest<T, Alignment, Dim, Side>;
+  enum : int { width = widest<T, Alignment, Dim, Side> };
   using Piece = Access<T, width, Alignment>;
 
   static KILN_DEVICE int counted(int stored) { return Upper ? Side - 1 - stored : stored; }
@@ -104,11 +104,11 @@ class Triangle {
 
  private:
   using Real = RealOf<T>;
-  static constexpr int side = Blocks::side;
+  enum : int { side = Blocks::side };
   /// The reciprocal of a subnormal number may overflow, so both sides of its division are scaled up.
   static constexpr Real tiny = sizeof(Real) == 4 ? 0x1p-126 : 0x1p-1022;
   static constexpr Real boost = 0x1p54;
-  static constexpr u32 missing = 1U << side;
+  enum : u32 { missing = 1U << side };
 
   template <int Columns>
   KILN_DEVICE void substitute(T (&sums)[Blocks::side * Columns], u32 oddities) const {

@@ -11,12 +11,12 @@ template <class T>
 struct MatrixTile {
   using Sum = Compute<T>;
 
-  static constexpr int k_lanes = 4;
-  static constexpr int positions = wave_size / k_lanes;
+  enum : int { k_lanes = 4 };
+  enum : int { positions = wave_size / k_lanes };
   /// Values of k in each lane. Which they are does not matter, so long as both tiles agree.
-  static constexpr int depth = sizeof(T) == 2 ? 4 : 1;
+  enum : int { depth = sizeof(T) == 2 ? 4 : 1 };
   /// Positions of the right tile for which a lane gets sums, from `k_lane() * held`.
-  static constexpr int held = positions / k_lanes;
+  enum : int { held = positions / k_lanes };
 
   static KILN_DEVICE int position() {
     if constexpr (wave_size == 32) return static_cast<int>(threadIdx.x % wave_size / k_lanes);

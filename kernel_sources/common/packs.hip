@@ -14,11 +14,11 @@ constexpr int widest = ((Bytes > sizeof(T) ? Bytes / sizeof(T) : 1) | ... | Coun
 /// Moves `Count` elements at an address that is aligned to their size, or to `Alignment` if that is less.
 template <class T, int Count, int Alignment>
 struct Access {
-  static constexpr int bytes = sizeof(T) * Count;
-  static constexpr int alignment = bytes < Alignment ? bytes : Alignment;
+  enum : int { bytes = sizeof(T) * Count };
+  enum : int { alignment = bytes < Alignment ? bytes : Alignment };
   using Values = Pack<T, Count, alignment>;
   /// Compilers split an access to many 16-bit members, but not one to words.
-  static constexpr bool by_words = sizeof(T) == 2 && Count > 1;
+  enum : bool { by_words = sizeof(T) == 2 && Count > 1 };
   /// What is moved.
   using Raw = Choose<by_words, Pack<u32, (bytes + 3) / 4, (alignment > 4 ? alignment : 4)>, Values>;
 
@@ -69,8 +69,8 @@ struct Access {
         for (int at = 0; at < bytes; at += alignment)
           asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;"
                        :
-                       : "r"(shared + at), "l"(reinterpret_cast<const char*>(source) + at), "n"(alignment),
-                         "r"(exists ? alignment : 0));
+                       : "r"(shared + at), "l"(reinterpret_cast<const char*>(source) + at),
+                         "n"(int{alignment}), "r"(exists ? alignment : 0));
       }
       return;
     }

@@ -15,6 +15,8 @@
     name##_kernel::run(arguments);                                     \
   }
 
+// A class's integer constants are enumerators in device code. NVRTC gives each constexpr variable a place in
+// device memory, used or not, and the driver spends about 4 us on each whenever it loads the kernel.
 namespace kiln {
 
 using i64 = long long;

@@ -68,7 +68,7 @@ KILN_DEVICE void back_off() {
 
 template <class T>
 struct Signal {
-  static constexpr int parts = is_complex<T> ? 2 : 1;
+  enum : int { parts = is_complex<T> ? 2 : 1 };
   using Real = RealOf<T>;
   using Word = BitsOf<Real>;
   static constexpr Word not_yet = ~Word{0};
@@ -102,7 +102,7 @@ struct Signal {
   }
 
  private:
-  static constexpr int lower_bits = 8 * (sizeof(Word) - 4);
+  enum : int { lower_bits = 8 * (sizeof(Word) - 4) };
 
   static KILN_DEVICE u32 upper_half(Word word) { return static_cast<u32>(word >> lower_bits); }
 

@@ -10,9 +10,9 @@ template <class T, int Columns>
 struct Packing {
   using Arguments = pack_kernels::Arguments;
 
-  static constexpr int threads = pack_threads;
-  static constexpr int rows = tile_elements / Columns;
-  static constexpr int passes = tile_elements / threads;
+  enum : int { threads = pack_threads };
+  enum : int { rows = tile_elements / Columns };
+  enum : int { passes = tile_elements / threads };
 
   /// The part of a matrix that starts with a thread block's tile.
   struct Corner {

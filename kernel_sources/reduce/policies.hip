@@ -11,7 +11,7 @@ namespace kiln::reduce_kernels {
 /// `Unroll` packs of `Width` consecutive elements, `Step` elements apart. Those past the end are zeros.
 template <class T, int Unroll, int Width, int Step>
 struct Tile {
-  static constexpr int count = Unroll * Width;
+  enum : int { count = Unroll * Width };
 
   T x[count];
   T y[count];
@@ -57,8 +57,8 @@ template <class T, int Words>
 struct Summing {
   using Element = T;
   using Total = Pack<f64, Words, 8>;
-  static constexpr bool has_y = false;
-  static constexpr bool gives_index = false;
+  enum : bool { has_y = false };
+  enum : bool { gives_index = false };
 
   static KILN_DEVICE Total combine(Total total, const Total& other) {
 #pragma unroll
@@ -73,7 +73,7 @@ struct Dot : Summing<T, is_complex<T> ? 2 : 1> {
   using Total = typename Dot::Summing::Total;
   using Sum = Compute<Result>;
   using Wide = Choose<is_complex<T>, c64, f64>;
-  static constexpr bool has_y = true;
+  enum : bool { has_y = true };
 
   template <class Tile>
   static KILN_DEVICE Total total_of(const Tile& tile, bool is_conjugated) {
@@ -107,7 +107,7 @@ template <class T>
 struct Nrm2 : Summing<T, sizeof(RealOf<T>) == 8 ? 3 : 1> {
   using Total = typename Nrm2::Summing::Total;
   using Real = RealOf<Compute<T>>;
-  static constexpr bool is_double = sizeof(Real) == 8;
+  enum : bool { is_double = sizeof(Real) == 8 };
   static constexpr Real least_safe = is_double ? 0x1p-900 : 0x1p-100;
   static constexpr Real up = is_double ? 0x1p600 : 0x1p90;
   static constexpr Real down = 1 / up;
@@ -148,8 +148,8 @@ struct Extreme {
   using Element = T;
   using Total = Pack<u64, 2, 8>;
   using Bits = BitsOf<RealOf<Compute<T>>>;
-  static constexpr bool has_y = false;
-  static constexpr bool gives_index = true;
+  enum : bool { has_y = false };
+  enum : bool { gives_index = true };
 
   static constexpr Bits infinity = sizeof(Bits) == 4 ? 0x7f800000 : 0x7ff0000000000000;
 

@@ -10,7 +10,7 @@ namespace kiln::reduce_kernels {
 template <class Team, int Threads>
 struct Reduce {
   using Arguments = reduce_kernels::Arguments;
-  static constexpr int threads = Threads;
+  enum : int { threads = Threads };
 
   static KILN_DEVICE void run(const Arguments& arguments) {
     const u32 parts = can_share_vectors ? arguments.parts : 1;
@@ -39,8 +39,8 @@ struct Reduce {
   using Policy = typename Team::Policy;
   using Total = typename Team::Total;
   using Words = Pack<f64, Team::words, 8>;
-  static constexpr int teams = Threads / Team::lanes;
-  static constexpr bool can_share_vectors = teams == 1 && Team::vectors == 1;
+  enum : int { teams = Threads / Team::lanes };
+  enum : bool { can_share_vectors = teams == 1 && Team::vectors == 1 };
   static_assert(Team::lanes <= wave_size || teams == 1, "waves meet at a barrier of the whole thread block");
   static_assert(Team::words <= most_total_words, "the board has room for no more");
 

@@ -14,9 +14,9 @@ struct Team {
   using Policy = ThePolicy;
   using T = typename Policy::Element;
   using Total = typename Policy::Total;
-  static constexpr int lanes = Lanes;
-  static constexpr int vectors = Vectors;
-  static constexpr int words = sizeof(Total) / 8;
+  enum : int { lanes = Lanes };
+  enum : int { vectors = Vectors };
+  enum : int { words = sizeof(Total) / 8 };
 
   static KILN_DEVICE int lane() { return static_cast<int>(threadIdx.x % Lanes); }
 
@@ -49,7 +49,7 @@ struct Team {
   }
 
  private:
-  static constexpr int span = Lanes * Width * Unroll;
+  enum : int { span = Lanes * Width * Unroll };
   using LaneTile = Tile<T, Unroll, Width, Lanes * Width>;
   using Wide = Access<T, Width, Width == 1 ? alignof(T) : sizeof(T) * Width>;
 

@@ -11,12 +11,12 @@ class Analysis {
   using Entry = Position<Index>;
   using Wave = LaneGroup<wave_size>;
 
-  static constexpr i64 most_samples = 2048;
-  static constexpr int per_lane = reuse_window / wave_size;
+  enum : i64 { most_samples = 2048 };
+  enum : int { per_lane = reuse_window / wave_size };
 
  public:
   using Arguments = AnalysisArguments;
-  static constexpr int threads = analysis_threads;
+  enum : int { threads = analysis_threads };
 
   static KILN_DEVICE void run(const Arguments& arguments) {
     PatternTotals own{};

@@ -22,9 +22,9 @@ class Dots {
  public:
   using Element = typename Read::Element;
   using Sum = Compute<Element>;
-  static constexpr int waves = Waves;
-  static constexpr int per_wave = wave_size / Lanes * Unroll * Walk;
-  static constexpr int per_lane = (per_wave - 1) / wave_size + 1;
+  enum : int { waves = Waves };
+  enum : int { per_wave = wave_size / Lanes * Unroll * Walk };
+  enum : int { per_lane = (per_wave - 1) / wave_size + 1 };
 
   /// `sums` start as zeros. Only the wave's first `count` are wanted, but every entry must be inside C.
   static KILN_DEVICE void multiply(const ProductArguments& arguments, i64 batch, int count,

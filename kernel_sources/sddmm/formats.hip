@@ -38,7 +38,7 @@ template <class IndexType, int Step>
 class Coo {
  public:
   using Index = IndexType;
-  static constexpr bool has_offsets = false;
+  enum : bool { has_offsets = false };
 
   KILN_DEVICE Coo(const Pattern& pattern, i64 batch, i64 first, int /*count*/)
       : rows_(of_batch<Index>(pattern.row_indices, batch) + first * Step),
@@ -61,7 +61,7 @@ class Csr {
  public:
   using Index = IndexType;
   using Offset = OffsetType;
-  static constexpr bool has_offsets = true;
+  enum : bool { has_offsets = true };
 
   KILN_DEVICE Csr(const Pattern& pattern, i64 batch, i64 first, int count)
       : offsets_(of_batch<Offset>(pattern.row_indices, batch)),
@@ -118,7 +118,7 @@ template <class IndexType, bool ByRows>
 class Ell {
  public:
   using Index = IndexType;
-  static constexpr bool has_offsets = false;
+  enum : bool { has_offsets = false };
 
   KILN_DEVICE Ell(const Pattern& pattern, i64 batch, i64 first, int /*count*/)
       : columns_(of_batch<Index>(pattern.column_indices, batch)),

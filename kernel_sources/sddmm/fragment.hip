@@ -13,7 +13,7 @@ template <class T, int Vector, int Steps, int Alignment, class Stride, bool OneT
 struct Reading {
   using Element = T;
   using Move = Access<T, Vector, Alignment>;
-  static constexpr int depth = Steps * Vector;
+  enum : int { depth = Steps * Vector };
 
   /// It starts as zeros, and what lies past the end of k stays so.
   struct Fragment {

@@ -14,12 +14,12 @@ class Product {
   using Element = typename Products::Element;
   using Sum = typename Products::Sum;
 
-  static constexpr int per_wave = Products::per_wave;
-  static constexpr int per_lane = Products::per_lane;
+  enum : int { per_wave = Products::per_wave };
+  enum : int { per_lane = Products::per_lane };
 
  public:
   using Arguments = ProductArguments;
-  static constexpr int threads = Products::waves * wave_size;
+  enum : int { threads = Products::waves * wave_size };
 
   static KILN_DEVICE void run(const Arguments& arguments) {
     const unsigned wave = blockIdx.x * Products::waves + wave_in_block();

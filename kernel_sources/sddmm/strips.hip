@@ -13,9 +13,9 @@ class Strips {
  public:
   using Element = typename Read::Element;
   using Sum = Compute<Element>;
-  static constexpr int waves = Waves;
-  static constexpr int per_lane = PerLane;
-  static constexpr int per_wave = PerLane * wave_size;
+  enum : int { waves = Waves };
+  enum : int { per_lane = PerLane };
+  enum : int { per_wave = PerLane * wave_size };
 
   static KILN_DEVICE void multiply(const ProductArguments& arguments, i64 batch, int /*count*/,
                                    const Position<Index> (&entries)[PerLane], Sum (&sums)[PerLane]) {
@@ -37,7 +37,7 @@ class Strips {
         const unsigned end = board.strip_starts[strip + 1];
 #pragma unroll 1
         for (unsigned first = board.strip_starts[strip]; first < end; first += window) {
-          const unsigned columns = least(end - first, window);
+          const unsigned columns = least<unsigned>(end - first, window);
           fill_window(tile, rows, board.columns + first, columns, board.products);
           sync_wave();
 #pragma unroll
@@ -57,15 +57,15 @@ class Strips {
   static_assert(Read::depth % Matrix::depth == 0, "a fragment must fill whole instructions");
 
   /// The wide side of an instruction goes to the rows where arithmetic is cheap, and else to the columns.
-  static constexpr int row_tiles = sizeof(Element) == 2 ? 2 : 1;
-  static constexpr int column_tiles = 2 / row_tiles;
-  static constexpr unsigned height = row_tiles * Matrix::positions;
-  static constexpr unsigned width = column_tiles * Matrix::positions;
-  static constexpr unsigned window = strip_window;
+  enum : int { row_tiles = sizeof(Element) == 2 ? 2 : 1 };
+  enum : int { column_tiles = 2 / row_tiles };
+  enum : unsigned { height = row_tiles * Matrix::positions };
+  enum : unsigned { width = column_tiles * Matrix::positions };
+  enum : unsigned { window = strip_window };
   /// Parts the columns of a window, so that lanes store to different banks.
-  static constexpr unsigned pitch = height + (row_tiles == 2 ? 4 : 0);
+  enum : unsigned { pitch = height + (row_tiles == 2 ? 4 : 0) };
   static_assert(window % (Unroll * width) == 0, "a window must hold whole rounds");
-  static constexpr unsigned buckets = per_wave > 256 ? 1024 : 512;
+  enum : unsigned { buckets = per_wave > 256 ? 1024 : 512 };
 
   /// Consecutive entries in one row, as one of them sees it.
   struct Run {

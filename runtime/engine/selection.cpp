@@ -9,9 +9,10 @@ namespace {
 
 std::optional<Config> own_winner(const Space& space, const cache::Subject& subject, const cache::Store& store,
                                  const Settings& settings) {
-  const std::optional<cache::Winner> winner = store.winner(subject);
-  std::optional<Config> config = winner ? space.admit(winner->config) : std::nullopt;
-  if (winner && !config)
+  const auto winner = store.next_winner(subject);
+  if (!winner || winner->first != subject.problem) return std::nullopt;
+  std::optional<Config> config = space.admit(winner->second);
+  if (!config)
     settings.warn_once(
         fmt::format("passing over a winner of {} in {}, as it is not legal; `kiln tune {}` replaces it",
                     subject.operation, store.file().string(), subject.operation));

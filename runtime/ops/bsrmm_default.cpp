@@ -2,6 +2,7 @@
 #include "runtime/ops/bsrmm_default.hpp"
 
 #include "runtime/support/error.hpp"
+#include "runtime/support/rounding.hpp"
 
 namespace kiln::ops::bsrmm {
 namespace {
@@ -18,7 +19,9 @@ class DefaultRule {
 
   Knobs knobs() const {
     std::vector<Knobs> wishes;
-    if (wants_matrix()) {
+    if (is_bound_by_latency()) {
+      wishes.push_back(small_scalar());
+    } else if (wants_matrix()) {
       // With that many columns, the stages of an f64 tile leave room for too few waves.
       const bool is_wide_f64 = type_.datatype == kiln_datatype_f64_r && n_ >= 128 && dim_ % 4 == 0;
       if (dim_ * parts_ > 8 && !is_wide_f64)
@@ -56,6 +59,25 @@ class DefaultRule {
     if (dim_ * parts_ >= 7) return true;
     const int least_dim = rows_ < many_rows_ && n_ >= 32 ? 3 : 5;
     return type_.datatype == kiln_datatype_f64_r && row_length_ >= 64 && dim_ >= least_dim;
+  }
+
+  /// So little work that the longest chain of loads, and the fetching of the code, set the time.
+  bool is_bound_by_latency() const {
+    const std::int64_t busy = architecture_.busy_threads();
+    if (!has_few_outputs(problem_, architecture_) || outputs() * row_length_ * dim_ > busy * 1024)
+      return false;
+    return !(type_.is_16_bit() && wants_matrix()) && (n_ > 4 || outputs() <= busy / 16);
+  }
+
+  std::int64_t outputs() const { return rows_ * dim_ * n_; }
+
+  /// A row in one round if it fits a wave, and the smallest tile whose threads all run at once.
+  Knobs small_scalar() const {
+    const int vector = piece(40);
+    const int split = power_of_two(divide_up(row_length_ * dim_, vector), 32);
+    const int tile = power_of_two(divide_up(outputs() * split, architecture_.busy_threads()), 16);
+    const int rows = std::min(power_of_two(dim_, 4), tile);
+    return {.rows = rows, .columns = std::min({n_, tile / rows, 4}), .split = split, .vector = vector};
   }
 
   /// The widest access or, if that does not divide it, all of a row that has at most `most_bytes`.

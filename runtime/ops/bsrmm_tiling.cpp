@@ -41,7 +41,7 @@ bool suits_packing(const Problem& problem) {
          problem[trait::reuse] != 0;
 }
 
-bool is_small(const Problem& problem, const Architecture& architecture) {
+bool has_few_outputs(const Problem& problem, const Architecture& architecture) {
   return problem[trait::rows] * problem[trait::block] * problem[trait::n] <= architecture.busy_threads() * 2;
 }
 
@@ -130,7 +130,7 @@ bool Tiling::suits_columns() const {
   const auto n = static_cast<int>(problem_[trait::n]);
   if (knobs_.rows_first != 0 && columns_per_block() >= n) return false;
   if (knobs_.matrix != 0) return columns_per_block() <= std::max(n, 2 * column_lanes_);
-  if (is_small(problem_, architecture_)) return true;
+  if (has_few_outputs(problem_, architecture_)) return true;
   const int least_tile = type_.bytes == 16 ? 2 : 4;
   if (n < 16) return knobs_.columns >= std::min(n, least_tile);
   // With many columns, a lane that does not reuse what it loads is bound to lose. So are 16-bit types without

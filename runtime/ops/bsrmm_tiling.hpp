@@ -14,7 +14,7 @@ std::vector<Tunable> tunables();
 bool suits_packing(const Problem& problem);
 
 /// Whether C has too few elements to fill the GPU with tiles of the usual size.
-bool is_small(const Problem& problem, const Architecture& architecture);
+bool has_few_outputs(const Problem& problem, const Architecture& architecture);
 
 /// A config by name, in the order of `tunables()`.
 struct Knobs {

@@ -18,7 +18,7 @@ class Sddmm final : public Operation {
                    {"type", 8, element_type_names()},
                    {"a", 16, {"contiguous", "strided"}},
                    {"b", 16, {"contiguous", "strided"}},
-                   Trait::bucketed("align", 3, alignments),
+                   Trait::bucketed("align", 8, alignments),
                    {"strides", 0.5, {"narrow", "wide"}},
                    Trait::bucketed("k", 3, k_buckets),
                    Trait::bucketed("k_factor", 0.25, {1, k_buckets.last, 1}),
@@ -61,7 +61,7 @@ class Sddmm final : public Operation {
     return problems;
   }
 
-  /// Another type or layout wants another algorithm.
+  /// Another type, layout or alignment wants another algorithm.
   double reach() const override { return 7.75; }
 
   std::vector<Problem> standard_grid() const override {

@@ -35,6 +35,7 @@ class Rule {
  private:
   Tiling tiling() const { return {problem_, knobs_, architecture_}; }
   int load_bytes() const { return tiling().load_bytes(); }
+  bool has_fitted_tile() const { return knobs_.steps == 3 || knobs_.steps == 5; }
   /// Of a wave of 32 lanes.
   int entries_per_round() const { return 32 / knobs_.lanes * knobs_.unroll; }
 
@@ -49,12 +50,14 @@ class Rule {
     knobs_.steps = loads / knobs_.lanes;
     if (problem_[trait::k_fill] == low_fill && knobs_.pack == pack_none && loads == tiling().loads() &&
         loads >= 64) {
-      knobs_.lanes = loads / 8;
-      knobs_.steps = 5;
+      // Fewer lanes waste less, but ask for a line more often, which tells when B is not in the first cache.
+      const bool is_scattered = problem_[trait::pattern] == scattered;
+      knobs_.lanes = loads / (is_scattered ? 4 : 8);
+      knobs_.steps = is_scattered ? 3 : 5;
     }
-    knobs_.unroll =
-        std::clamp(most_loads_in_flight * widest_access / load_bytes() / std::min(knobs_.steps, 4), 1,
-                   knobs_.steps == 1 ? most_loads_in_flight : 4);
+    knobs_.unroll = std::clamp(
+        most_loads_in_flight * widest_access / load_bytes() / (has_fitted_tile() ? 4 : knobs_.steps), 1,
+        knobs_.steps == 1 ? most_loads_in_flight : 4);
   }
 
   /// The longest legal walk for about so many entries a wave.
@@ -74,6 +77,10 @@ class Rule {
 
   void choose_for_short_rows() {
     choose_tile(true, 4);
+    if (has_fitted_tile()) {
+      knobs_.unroll = knobs_.steps == 3 ? 4 : 2;
+      knobs_.keep_row = 3;
+    }
     knobs_.threads = 64;
     if (problem_[trait::entries] > busy_ / 8) choose_walk(problem_[trait::entries] > busy_ * 2 ? 80 : 32);
     if (problem_[trait::format] == csr) knobs_.prefetch = prefetch_indices;
@@ -89,10 +96,10 @@ class Rule {
     if (problem_[trait::pattern] == clustered) knobs_.prefetch = prefetch_own;
   }
 
-  /// Listing the columns pays only for long vectors.
+  /// Listing the columns pays only for long vectors, and enough entries to hide the wait for it.
   bool try_strips() {
     if (!architecture_.has_proven_matrix_tile() || !type_.is_16_bit() || problem_[trait::k] < 256 ||
-        problem_[trait::entries] <= busy_ / 2)
+        problem_[trait::entries] <= busy_ * 2)
       return false;
     const Knobs strips{.pack = knobs_.pack,
                        .matrix = 1,

@@ -45,4 +45,25 @@ inline void expect_every_legal_config_to_be_listed(const Problem& problem) {
   EXPECT_GT(legal, 50U);
 }
 
+/// The default, and drawn configs until each legal value of the tunables that choose an algorithm is among
+/// them.
+inline std::vector<Config> one_of_each_algorithm(const Space& space, tuner::Random& random) {
+  const std::set<std::string> choosing{"matrix", "pack", "stages", "keep_row", "exchange"};
+  std::vector<Config> legal = space.configs();
+  std::vector<Config> chosen;
+  std::set<std::pair<std::size_t, int>> covered;
+  const auto consider = [&](const Config& config) {
+    const std::size_t before = covered.size();
+    for (std::size_t i = 0; i < config.size(); ++i)
+      if (choosing.contains(space.operation().tunables()[i].name)) covered.emplace(i, config[i]);
+    if (chosen.empty() || covered.size() > before) chosen.push_back(config);
+  };
+  consider(space.default_config());
+  for (; !legal.empty(); legal.pop_back()) {
+    std::swap(legal.begin()[random.below(std::ssize(legal))], legal.back());
+    consider(legal.back());
+  }
+  return chosen;
+}
+
 }  // namespace kiln::test

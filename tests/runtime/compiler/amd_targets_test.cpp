@@ -4,6 +4,7 @@
 #include "runtime/support/host.hpp"
 #include "runtime/user/kernel_operation.hpp"
 #include "tests/support/amd.hpp"
+#include "tests/support/spaces.hpp"
 #include "tests/support/targets.hpp"
 #include "tests/support/user_kernel.hpp"
 #include "tuner/measure/cold_timer.hpp"

@@ -131,12 +131,9 @@ TEST(Process, MayCallFromAStaticDestructor) { expect_two_right_calls("static_aft
 TEST(Process, MayOutliveTheGpusRuntime) {
   const Outcome outcome = execute({program("kiln-stress"), "static_before_handle"});
   EXPECT_THAT(outcome, testing::FieldsAre(0, testing::_, ""));
-  if (device_info().backend == "emulator") {
-    EXPECT_EQ(outcome.out, "");
-    EXPECT_EQ(open_cache().sightings().size(), 2U);
-  } else {
-    EXPECT_THAT(outcome.out, HasSubstr("cannot"));
-  }
+  // Either the call was made, or it said why not.
+  const bool was_refused = device_info().backend != "emulator" && outcome.out.contains("cannot");
+  EXPECT_EQ(open_cache().sightings().size(), was_refused ? 1U : 2U) << outcome.out;
 }
 
 TEST(Home, ThatIsUnsetMissingOrUnwritableIsMentionedOnceAndSharesNothing) {

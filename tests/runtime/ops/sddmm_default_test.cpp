@@ -89,6 +89,22 @@ TEST(SddmmDefaults, AThousandDriftingMiniBatchesNeedFewKernels) {
   });
 }
 
+TEST(SddmmDefaults, ASmallCallIsOneLaunch) {
+  const auto launches = [](std::int64_t k, std::int64_t entries) {
+    const Space space(problem_of(element_types[0], k, 100, entries, kiln_order_column),
+                      architecture_named("sm_90"));
+    return space.kernels(space.default_config()).size();
+  };
+  EXPECT_EQ(launches(16, 1000), 1U);
+  EXPECT_EQ(launches(64, 100'000), 2U);
+}
+
+TEST(SddmmDefaults, AreABetterGuessThanTheWinnerOfAnotherAlignment) {
+  const auto at = [](std::int64_t k) { return problem_of(element_types[0], k, 1000, 100'000); };
+  EXPECT_GT(op::operation().distance(at(126), at(124)), op::operation().reach());
+  EXPECT_LE(op::operation().distance(at(60), at(124)), op::operation().reach());
+}
+
 TEST(SddmmSpace, ListsEveryLegalConfig) {
   expect_every_legal_config_to_be_listed(
       problem_of(element_types[4], 256, 10'000, 1'000'000, kiln_order_column, op::clustered));
@@ -113,6 +129,9 @@ TEST_P(SddmmTarget, CompilesEveryFormatAndAlgorithm) {
         configs, 1, [](const Config& config) { return knobs_of<op::Knobs>(config).matrix; });
     EXPECT_EQ(strips != configs.end(), target_.has_matrix_tile() && (type.is_16_bit() || turn == 1));
     if (strips != configs.end()) kernels.push_back(space.kernels(*strips).front());
+    // A fitted tile, with a row ahead.
+    const Space fitted(problem_of(type, 33, 100'000, 1'000'000), target_);
+    if (turn % 4 == 0) kernels.push_back(fitted.kernels(fitted.default_config()).front());
     if (turn < 4) kernels.push_back(op::operation().analysis_kernels(problem).front());
     for (const KernelSource& kernel : kernels) {
       const auto code = compile(kernel);

@@ -20,7 +20,7 @@ class RandomSddmm : RandomOperands {
   void check() {
     const int k = is_long_
                       ? 40'000
-                      : one_of({between(0, 9), 8 * between(1, 20), between(10, 300), between(33, 41),
+                      : one_of({between(0, 9), 8 * between(1, 20), between(10, 300), one_of({33, 39, 65, 79}),
                                 one_of({32, 64, 128, 256, 512}), rows_ > 40 ? 0 : 4 * between(256, 600)});
     DenseOperand a =
         dense(rows_, k, any_operation(), between(0, 2) != 0, not_a_number, {}, one_of({1, batches_}));
@@ -137,6 +137,11 @@ class RandomSddmm : RandomOperands {
       return knobs_of<ops::sddmm::Knobs>(config).matrix == 0;
     };
     if (!std::ranges::all_of(configs, is_plain) && between(0, 2) != 0) std::erase_if(configs, is_plain);
+    // The same goes for tiles that are fitted to k.
+    const auto is_usual = [](const Config& config) {
+      return std::has_single_bit(static_cast<unsigned>(knobs_of<ops::sddmm::Knobs>(config).steps));
+    };
+    if (!std::ranges::all_of(configs, is_usual)) std::erase_if(configs, is_usual);
     force(space, any_of(configs));
   }
 

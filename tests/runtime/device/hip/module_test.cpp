@@ -5,6 +5,7 @@
 #include "tests/runtime/device/hip/stand_in.hpp"
 #include "tests/support/amd.hpp"
 #include "tests/support/small_sddmm.hpp"
+#include "tests/support/spaces.hpp"
 #include "tests/support/unique_kernel.hpp"
 #include "tests/support/user_kernel.hpp"
 #include "tuner/given_variant.hpp"
