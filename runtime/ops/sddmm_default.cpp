@@ -96,10 +96,10 @@ class Rule {
     if (problem_[trait::pattern] == clustered) knobs_.prefetch = prefetch_own;
   }
 
-  /// Listing the columns pays only for long vectors, and enough entries to hide the wait for it.
+  /// Listing the columns pays only for long vectors.
   bool try_strips() {
     if (!architecture_.has_proven_matrix_tile() || !type_.is_16_bit() || problem_[trait::k] < 256 ||
-        problem_[trait::entries] <= busy_ * 2)
+        problem_[trait::entries] <= busy_ / 2)
       return false;
     const Knobs strips{.pack = knobs_.pack,
                        .matrix = 1,

@@ -75,7 +75,7 @@ TEST(SddmmDefaults, ASweepOfKNeedsFewKernels) {
 
 TEST(SddmmDefaults, AThousandDriftingMiniBatchesNeedFewKernels) {
   for_each_form([](const ElementType& type, kiln_order order, op::PatternKind kind) {
-    for (const std::int64_t k : {4, 16, 33, 64, 100, 256}) {
+    for (const std::int64_t k : {4, 16, 33, 64, 100, 128, 256}) {
       for (const std::int64_t entries : {2000, 10'000, 40'000, 100'000, 600'000, 3'000'000}) {
         // Rows are on both sides of the length from which they count as long.
         const std::int64_t rows = entries / 16;

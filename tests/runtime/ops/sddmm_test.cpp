@@ -1,14 +1,26 @@
 #include <cmath>
 #include <numeric>
 
+#include "runtime/ops/sddmm_tiling.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/small_sddmm.hpp"
+#include "tuner/given_variant.hpp"
 
 namespace kiln::test {
 namespace {
 
 class Sddmm : public testing::Test {
  protected:
+  /// For the problem of the handle's last call, which is too small for a default to pack.
+  void force_packing(const Handle& handle) {
+    const Problem problem = executor(handle).last_variant()->problem;
+    packing_ = tuner::load_given_variant(
+        executor(handle), problem,
+        problem.operation->to_text(config_of(ops::sddmm::Knobs{.pack = ops::sddmm::pack_all})));
+    executor(handle).force(&packing_);
+  }
+
+  Variant packing_;
   const Handle handle_;
   SmallSddmm small_{handle_};
 };
@@ -236,9 +248,11 @@ TEST_F(Sddmm, ACapturedCallPacksItsOperandsAnewOnEachReplay) {
   Handle handle;
   handle.set_stream(stream.get());
   const auto a = column_major(small_.features.data(), 3, 2);
-  const Resource graph =
-      device.capture(stream.get(), [&] { sddmm(handle, 1, a, transposed(a), 0, small_.c); });
-  EXPECT_THAT(handle.last_choice().value().config, HasSubstr("pack=2"));
+  const auto call = [&] { sddmm(handle, 1, a, transposed(a), 0, small_.c); };
+  call();
+  handle.synchronize();
+  force_packing(handle);
+  const Resource graph = device.capture(stream.get(), call);
   small_.features.upload(handle, {1, 3, 5, 2, 4, 6});
   device.replay(graph, stream.get());
   EXPECT_EQ(small_.values.download(handle), SmallSddmm::products());
@@ -268,15 +282,15 @@ TEST_F(Sddmm, OffsetsPass32Bits) {
         coo(far / 2 + 1, 1, 3, rows.data(), zeros.data(), small_.values.data()));
   EXPECT_THAT(small_.result(), ElementsAre(17, 5, 11));
 
-  // With k strided: packed, and for a single entry read in place.
+  // With k strided: read in place, and then packed for the first two entries.
   put(0, {1, 3, 5});
   put(2 * far, {2, 4, 6});
   small_.a = column_major(wide.data(), 3, 2, 2 * far);
-  for (const int entries : {3, 1}) {
-    small_.c.matrix.entries = entries;
-    small_.call(static_cast<float>(entries));
-  }
-  EXPECT_THAT(small_.result(), ElementsAre(11, 3 * 17, 3 * 39));
+  small_.call(3);
+  force_packing(handle_);
+  small_.c.matrix.entries = 2;
+  small_.call(1);
+  EXPECT_THAT(small_.result(), ElementsAre(11, 17, 3 * 39));
 }
 
 }  // namespace
