@@ -118,7 +118,7 @@ class Dots {
     const auto* next = board.entries + first_round;
     Sum* sums = board.sums + first_round * Unroll + Group::first_of(Unroll);
     Rounds rounds;
-    // Pointers that move cannot be worked out again in each round, as NVIDIA's assembler otherwise has them.
+    // The pointers move, or NVIDIA's assembler would work out both addresses anew in each round.
 #pragma unroll 1
     for (unsigned left = pinned((least(count, Walk * Unroll) + Unroll - 1U) / Unroll); left > 0; --left) {
       const auto entries = *next++;
