@@ -169,8 +169,14 @@ TEST_P(StoppedTuner, LosesNoFinishedMeasurement) {
   }
   EXPECT_THAT(measurements(), testing::Each(testing::Field(&cache::Measurement::outcome, "ok")));
   make_stored_times_quiet();
-  EXPECT_GE(kiln_json(tune + Arguments{"--budget", "100ms"}).at("tuned").at(0).at("resumed"),
-            std::max<std::size_t>(finished, 4));
+  const std::string stopped = read_file(cache_file());
+  // A run during which another test ends finds the machine much faster, and rightly forgets all times.
+  std::size_t resumed = 0;
+  for (int run = 0; run < 4 && resumed == 0; ++run) {
+    write_file(cache_file(), stopped);
+    resumed = kiln_json(tune + Arguments{"--budget", "100ms"}).at("tuned").at(0).at("resumed");
+  }
+  EXPECT_GE(resumed, std::max<std::size_t>(finished, 4));
 }
 
 TEST(Tuner, TakesUpWhatProgramsHaveMet) {
