@@ -169,8 +169,11 @@ TEST_P(Target, GetsRealCodeForItsDefaultsAndWinners) {
   for (const json& object : code) {
     const std::string kernel = object.at("kernel");
     if (kernel.contains("threads512")) continue;
-    // NVIDIA's assembler spills a register at will, to fit more waves.
-    EXPECT_LE(object.at("scratch_bytes"), machine == EM_CUDA ? 8 : 0) << object;
+    // NVRTC gives each of these one slot of stack.
+    const bool has_slot = machine == EM_CUDA && (kernel == "sddmm_analysis_ell_i32" ||
+                                                 kernel.starts_with("sddmm_coo_i32_bf16_k64_") ||
+                                                 kernel.starts_with("sddmm_coo_i32_c64_k8_"));
+    EXPECT_LE(object.at("scratch_bytes"), has_slot ? 8 : 0) << object;
   }
 
   SQLite::Database database(cache_file().string());
